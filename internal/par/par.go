@@ -1,0 +1,121 @@
+// Package par spreads short loops over the cores.
+//
+// The loops that matter here last 20 to 500 µs, about as long as it takes to
+// wake a sleeping thread. So a Team's helpers spin for a moment after each loop
+// in case another follows, and the caller always works too: it never waits for
+// a helper that has not started.
+package par
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+)
+
+// linger is how long a helper waits for the next loop before it exits.
+const linger = 200 * time.Microsecond
+
+// A Team runs one loop at a time. The zero value is ready, and needs no
+// closing. It must not be copied, nor used from two goroutines at once.
+type Team struct {
+	// body and size belong to the caller of Run while unfinished is zero, and
+	// are read-only otherwise.
+	body func(i int)
+	size int
+
+	unclaimed  atomic.Int64
+	unfinished atomic.Int64
+	helpers    atomic.Int64
+	failure    atomic.Pointer[string]
+	helper     func() // t.help, bound once so that Run does not allocate
+}
+
+// Run calls body(0) to body(n-1), in any order and on up to GOMAXPROCS
+// goroutines, and returns when all have. A panic in body is raised again in
+// the caller. Run does not allocate if body is a stored function value.
+func (t *Team) Run(n int, body func(i int)) {
+	wanted := int64(0)
+	if n > 1 {
+		wanted = int64(min(n, runtime.GOMAXPROCS(0)) - 1)
+	}
+	if wanted == 0 {
+		for i := range n {
+			body(i)
+		}
+		return
+	}
+	if t.helper == nil {
+		t.helper = t.help
+	}
+	t.body, t.size = body, n
+	t.unfinished.Store(int64(n))
+	t.unclaimed.Store(int64(n))
+	for t.helpers.Load() < wanted {
+		t.helpers.Add(1)
+		go t.helper()
+	}
+	t.work()
+	for t.unfinished.Load() > 0 {
+		awaitZero(&t.unfinished)
+	}
+	if failure := t.failure.Swap(nil); failure != nil {
+		panic(*failure)
+	}
+}
+
+// work runs iterations until none is left to claim, and tells if it ran any.
+func (t *Team) work() (worked bool) {
+	for {
+		left := t.unclaimed.Load()
+		if left == 0 {
+			return worked
+		}
+		if t.unclaimed.CompareAndSwap(left, left-1) {
+			t.call(t.size - int(left))
+			worked = true
+		}
+	}
+}
+
+func (t *Team) call(i int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			failure := fmt.Sprintf("%v\n%s", cause, debug.Stack())
+			t.failure.Store(&failure)
+		}
+		t.unfinished.Add(-1)
+	}()
+	t.body(i)
+}
+
+func (t *Team) help() {
+	defer t.helpers.Add(-1)
+	for idle := time.Now(); time.Since(idle) < linger; {
+		for range spins {
+			if t.work() {
+				idle = time.Now()
+			}
+		}
+		runtime.Gosched()
+	}
+}
+
+// spins is how often a waiter looks before it lets other goroutines run.
+const spins = 2000
+
+// awaitZero returns once count is zero, or after a short wait.
+func awaitZero(count *atomic.Int64) {
+	for range spins {
+		if count.Load() == 0 {
+			return
+		}
+	}
+	runtime.Gosched()
+}
+
+// Span returns part i of the range [0, n) cut into nearly equal parts.
+func Span(i, parts, n int) (lo, hi int) {
+	return i * n / parts, (i + 1) * n / parts
+}
