@@ -18,3 +18,71 @@ func axpyAVX2(dst []float32, src []float32, alpha float32)
 
 //go:noescape
 func axpyAVX512(dst []float32, src []float32, alpha float32)
+
+func scale(dst []float32, src []float32, alpha float32) {
+	switch active {
+	case AVX512:
+		scaleAVX512(dst, src, alpha)
+	case AVX2:
+		scaleAVX2(dst, src, alpha)
+	default:
+		scaleGo(dst, src, alpha)
+	}
+}
+
+//go:noescape
+func scaleAVX2(dst []float32, src []float32, alpha float32)
+
+//go:noescape
+func scaleAVX512(dst []float32, src []float32, alpha float32)
+
+func lerp(dst []float32, src []float32, tau float32) {
+	switch active {
+	case AVX512:
+		lerpAVX512(dst, src, tau)
+	case AVX2:
+		lerpAVX2(dst, src, tau)
+	default:
+		lerpGo(dst, src, tau)
+	}
+}
+
+//go:noescape
+func lerpAVX2(dst []float32, src []float32, tau float32)
+
+//go:noescape
+func lerpAVX512(dst []float32, src []float32, tau float32)
+
+func addSquares(sums []float32, x []float32) {
+	switch active {
+	case AVX512:
+		addSquaresAVX512(sums, x)
+	case AVX2:
+		addSquaresAVX2(sums, x)
+	default:
+		addSquaresGo(sums, x)
+	}
+}
+
+//go:noescape
+func addSquaresAVX2(sums []float32, x []float32)
+
+//go:noescape
+func addSquaresAVX512(sums []float32, x []float32)
+
+func standardize(dst []float32, src []float32, mean []float32, scale []float32, rows int, clip float32) {
+	switch active {
+	case AVX512:
+		standardizeAVX512(dst, src, mean, scale, rows, clip)
+	case AVX2:
+		standardizeAVX2(dst, src, mean, scale, rows, clip)
+	default:
+		standardizeGo(dst, src, mean, scale, rows, clip)
+	}
+}
+
+//go:noescape
+func standardizeAVX2(dst []float32, src []float32, mean []float32, scale []float32, rows int, clip float32)
+
+//go:noescape
+func standardizeAVX512(dst []float32, src []float32, mean []float32, scale []float32, rows int, clip float32)

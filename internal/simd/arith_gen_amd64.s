@@ -56,6 +56,165 @@ DATA firstLanes<>+56(SB)/4, $0x00000000
 DATA firstLanes<>+60(SB)/4, $0x00000000
 GLOBL firstLanes<>(SB), RODATA|NOPTR, $64
 
+// func scaleAVX2(dst []float32, src []float32, alpha float32)
+// Requires: AVX
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS alpha+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         $+8, DX
+	JL           tail2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Y1
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $+8, BX
+	SUBQ    $+8, DX
+	JGE     loop1
+
+tail2:
+	ADDQ       $+8, DX
+	JZ         done3
+	MOVQ       DX, SI
+	LEAQ       firstLanes<>+0(SB), DX
+	NEGQ       SI
+	VMOVUPS    32(DX)(SI*4), Y1
+	VMASKMOVPS (CX)(BX*4), Y1, Y2
+	VMULPS     Y2, Y0, Y0
+	VMASKMOVPS Y0, Y1, (AX)(BX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func lerpAVX2(dst []float32, src []float32, tau float32)
+// Requires: AVX, FMA3
+TEXT ·lerpAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS tau+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         $+8, DX
+	JL           tail2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Y1
+	VMOVUPS     (CX)(BX*4), Y2
+	VSUBPS      Y1, Y2, Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (AX)(BX*4)
+	ADDQ        $+8, BX
+	SUBQ        $+8, DX
+	JGE         loop1
+
+tail2:
+	ADDQ        $+8, DX
+	JZ          done3
+	MOVQ        DX, SI
+	LEAQ        firstLanes<>+0(SB), DX
+	NEGQ        SI
+	VMOVUPS     32(DX)(SI*4), Y1
+	VMASKMOVPS  (AX)(BX*4), Y1, Y2
+	VMASKMOVPS  (CX)(BX*4), Y1, Y3
+	VSUBPS      Y2, Y3, Y3
+	VFMADD231PS Y3, Y0, Y2
+	VMASKMOVPS  Y2, Y1, (AX)(BX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func addSquaresAVX2(sums []float32, x []float32)
+// Requires: AVX, FMA3
+TEXT ·addSquaresAVX2(SB), NOSPLIT, $0-48
+	MOVQ    sums_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	SHRQ    $0x05, DX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+
+repeat1:
+	VMOVUPS     (CX), Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     32(CX), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     64(CX), Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     96(CX), Y4
+	VFMADD231PS Y4, Y4, Y3
+	ADDQ        $+128, CX
+	DECQ        DX
+	JNZ         repeat1
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, 32(AX)
+	VMOVUPS     Y2, 64(AX)
+	VMOVUPS     Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func standardizeAVX2(dst []float32, src []float32, mean []float32, scale []float32, rows int, clip float32)
+// Requires: AVX
+TEXT ·standardizeAVX2(SB), NOSPLIT, $0-108
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         scale_base+72(FP), BX
+	MOVQ         mean_len+56(FP), SI
+	VBROADCASTSS clip+104(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VSUBPS       Y0, Y1, Y1
+	MOVQ         rows+96(FP), DI
+
+repeat1:
+	MOVQ $+0, R8
+	MOVQ SI, R9
+	SUBQ $+8, R9
+	JL   tail3
+
+loop2:
+	VMOVUPS (CX)(R8*4), Y2
+	VMOVUPS (DX)(R8*4), Y3
+	VSUBPS  Y3, Y2, Y2
+	VMOVUPS (BX)(R8*4), Y3
+	VMULPS  Y3, Y2, Y2
+	VMAXPS  Y2, Y1, Y2
+	VMINPS  Y2, Y0, Y2
+	VMOVUPS Y2, (AX)(R8*4)
+	ADDQ    $+8, R8
+	SUBQ    $+8, R9
+	JGE     loop2
+
+tail3:
+	ADDQ       $+8, R9
+	JZ         done4
+	MOVQ       R9, R10
+	LEAQ       firstLanes<>+0(SB), R9
+	NEGQ       R10
+	VMOVUPS    32(R9)(R10*4), Y2
+	VMASKMOVPS (CX)(R8*4), Y2, Y3
+	VMASKMOVPS (DX)(R8*4), Y2, Y4
+	VSUBPS     Y4, Y3, Y3
+	VMASKMOVPS (BX)(R8*4), Y2, Y4
+	VMULPS     Y4, Y3, Y3
+	VMAXPS     Y3, Y1, Y3
+	VMINPS     Y3, Y0, Y3
+	VMASKMOVPS Y3, Y2, (AX)(R8*4)
+
+done4:
+	LEAQ (AX)(SI*4), AX
+	LEAQ (CX)(SI*4), CX
+	DECQ DI
+	JNZ  repeat1
+	VZEROUPPER
+	RET
+
 // func axpyAVX512(dst []float32, src []float32, alpha float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·axpyAVX512(SB), NOSPLIT, $0-52
@@ -88,5 +247,153 @@ tail2:
 	VMOVUPS     Z1, K1, (AX)(BX*4)
 
 done3:
+	VZEROUPPER
+	RET
+
+// func scaleAVX512(dst []float32, src []float32, alpha float32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·scaleAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS alpha+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         $+16, DX
+	JL           tail2
+
+loop1:
+	VMOVUPS (CX)(BX*4), Z1
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $+16, BX
+	SUBQ    $+16, DX
+	JGE     loop1
+
+tail2:
+	ADDQ      $+16, DX
+	JZ        done3
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVQ     SI, K1
+	VMOVUPS.Z (CX)(BX*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (AX)(BX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func lerpAVX512(dst []float32, src []float32, tau float32)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·lerpAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS tau+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	MOVQ         $+0, BX
+	SUBQ         $+16, DX
+	JL           tail2
+
+loop1:
+	VMOVUPS     (AX)(BX*4), Z1
+	VMOVUPS     (CX)(BX*4), Z2
+	VSUBPS      Z1, Z2, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (AX)(BX*4)
+	ADDQ        $+16, BX
+	SUBQ        $+16, DX
+	JGE         loop1
+
+tail2:
+	ADDQ        $+16, DX
+	JZ          done3
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVQ       SI, K1
+	VMOVUPS.Z   (AX)(BX*4), K1, Z1
+	VMOVUPS.Z   (CX)(BX*4), K1, Z2
+	VSUBPS      Z1, Z2, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (AX)(BX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
+// func addSquaresAVX512(sums []float32, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·addSquaresAVX512(SB), NOSPLIT, $0-48
+	MOVQ    sums_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	SHRQ    $0x05, DX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+
+repeat1:
+	VMOVUPS     (CX), Z2
+	VFMADD231PS Z2, Z2, Z0
+	VMOVUPS     64(CX), Z2
+	VFMADD231PS Z2, Z2, Z1
+	ADDQ        $+128, CX
+	DECQ        DX
+	JNZ         repeat1
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, 64(AX)
+	VZEROUPPER
+	RET
+
+// func standardizeAVX512(dst []float32, src []float32, mean []float32, scale []float32, rows int, clip float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·standardizeAVX512(SB), NOSPLIT, $0-108
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         scale_base+72(FP), BX
+	MOVQ         mean_len+56(FP), SI
+	VBROADCASTSS clip+104(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	VSUBPS       Z0, Z1, Z1
+	MOVQ         rows+96(FP), DI
+
+repeat1:
+	MOVQ $+0, R8
+	MOVQ SI, R9
+	SUBQ $+16, R9
+	JL   tail3
+
+loop2:
+	VMOVUPS (CX)(R8*4), Z2
+	VMOVUPS (DX)(R8*4), Z3
+	VSUBPS  Z3, Z2, Z2
+	VMOVUPS (BX)(R8*4), Z3
+	VMULPS  Z3, Z2, Z2
+	VMAXPS  Z2, Z1, Z2
+	VMINPS  Z2, Z0, Z2
+	VMOVUPS Z2, (AX)(R8*4)
+	ADDQ    $+16, R8
+	SUBQ    $+16, R9
+	JGE     loop2
+
+tail3:
+	ADDQ      $+16, R9
+	JZ        done4
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVQ     R10, K1
+	VMOVUPS.Z (CX)(R8*4), K1, Z2
+	VMOVUPS.Z (DX)(R8*4), K1, Z3
+	VSUBPS    Z3, Z2, Z2
+	VMOVUPS.Z (BX)(R8*4), K1, Z3
+	VMULPS    Z3, Z2, Z2
+	VMAXPS    Z2, Z1, Z2
+	VMINPS    Z2, Z0, Z2
+	VMOVUPS   Z2, K1, (AX)(R8*4)
+
+done4:
+	LEAQ (AX)(SI*4), AX
+	LEAQ (CX)(SI*4), CX
+	DECQ DI
+	JNZ  repeat1
 	VZEROUPPER
 	RET

@@ -7,3 +7,19 @@ package simd
 func axpy(dst []float32, src []float32, alpha float32) {
 	axpyGo(dst, src, alpha)
 }
+
+func scale(dst []float32, src []float32, alpha float32) {
+	scaleGo(dst, src, alpha)
+}
+
+func lerp(dst []float32, src []float32, tau float32) {
+	lerpGo(dst, src, tau)
+}
+
+func addSquares(sums []float32, x []float32) {
+	addSquaresGo(sums, x)
+}
+
+func standardize(dst []float32, src []float32, mean []float32, scale []float32, rows int, clip float32) {
+	standardizeGo(dst, src, mean, scale, rows, clip)
+}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/parser"
 	"go/token"
 	"go/types"
@@ -53,6 +54,12 @@ func (t *Target) Types(name string) {
 	must(err)
 }
 
+// Constant returns the value of a constant in the file given to Types.
+func (t *Target) Constant(name string) float32 {
+	value, _ := constant.Float32Val(t.types.Scope().Lookup(name).(*types.Const).Val())
+	return value
+}
+
 // Func starts the routine for a kernel. Package simd must declare name+"Go"
 // with the same signature.
 func (t *Target) Func(name, signature string) {
@@ -100,6 +107,12 @@ func (t *Target) Copy(x Op) Reg {
 
 // Imm is an integer operand.
 func Imm(n int) Op { return operand.I32(n) }
+
+// Byte is an operand for shift counts and shuffle patterns.
+func Byte(n int) Op { return operand.U8(n) }
+
+// Advance moves a pointer forward by n float32 values.
+func (t *Target) Advance(pointer, n Reg) { t.LEAQ(Mem{Base: pointer, Index: n, Scale: 4}, pointer) }
 
 // NewLabel returns a label that is unique in the routine. Mark places it.
 func (t *Target) NewLabel(name string) operand.LabelRef {

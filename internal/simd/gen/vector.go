@@ -86,6 +86,12 @@ func (t *Target) FirstLanes(n Reg) Mask {
 // their memory is not touched.
 func (t *Target) Load(m Mem, mask Mask) Vec {
 	x := t.Vec()
+	t.LoadInto(x, m, mask)
+	return x
+}
+
+// LoadInto is Load into a given register.
+func (t *Target) LoadInto(x Vec, m Mem, mask Mask) {
 	switch {
 	case mask == nil:
 		t.VMOVUPS(m, x)
@@ -94,7 +100,6 @@ func (t *Target) Load(m Mem, mask Mask) Vec {
 	default:
 		t.VMASKMOVPS(m, mask, x)
 	}
-	return x
 }
 
 // Store writes the lanes in mask, or all if it is nil.
@@ -180,3 +185,6 @@ func (t *Target) Keep(mask Mask, x Op) Vec {
 	t.VMOVUPS_Z(x, mask, result)
 	return result
 }
+
+// Clamp is x held within [low, high]. NaN stays NaN.
+func (t *Target) Clamp(x, low, high Vec) Vec { return t.Min(high, t.Max(low, x)) }

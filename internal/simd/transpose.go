@@ -1,0 +1,40 @@
+package simd
+
+//go:generate go run -C gen . Transpose
+
+// transposeBlock is the side of the squares that transposeBlocks moves.
+const transposeBlock = 8
+
+// Transpose sets dst to the transpose of src. They must not overlap.
+func Transpose(dst, src Matrix) {
+	dst.check()
+	src.check()
+	if dst.Rows != src.Cols || dst.Cols != src.Rows {
+		panic("simd: Transpose's shapes do not match")
+	}
+	blocks := src.Rows / transposeBlock
+	for j := 0; j < src.Cols; j += transposeBlock {
+		cols, done := min(transposeBlock, src.Cols-j), 0
+		if cols == transposeBlock && blocks > 0 {
+			transposeBlocks(dst.Data[j*dst.Stride:], src.Data[j:], dst.Stride, src.Stride, blocks)
+			done = blocks * transposeBlock
+		}
+		if done < src.Rows {
+			transposeGo(dst.Data[j*dst.Stride+done:], src.Data[done*src.Stride+j:], dst.Stride, src.Stride, src.Rows-done, cols)
+		}
+	}
+}
+
+// transposeBlocksGo moves a column of squares to a row of squares.
+func transposeBlocksGo(dst, src []float32, dstStride, srcStride, blocks int) {
+	transposeGo(dst, src, dstStride, srcStride, blocks*transposeBlock, transposeBlock)
+}
+
+func transposeGo(dst, src []float32, dstStride, srcStride, rows, cols int) {
+	for j := range cols {
+		row := dst[j*dstStride:][:rows]
+		for i := range row {
+			row[i] = src[i*srcStride+j]
+		}
+	}
+}

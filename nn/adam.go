@@ -1,0 +1,38 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/wakegym/wakegym/internal/simd"
+)
+
+// Adam is the optimiser of Kingma and Ba. M, V and Steps are all of its state.
+type Adam struct {
+	Beta1, Beta2 float32
+	Epsilon      float32 // must be positive
+
+	M, V  []float32 // running means of the gradient and of its square
+	Steps int
+}
+
+// NewAdam returns an optimiser for size parameters, with the usual constants:
+// 0.9, 0.999 and 1e-8.
+func NewAdam(size int) *Adam {
+	return &Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, M: make([]float32, size), V: make([]float32, size)}
+}
+
+// Step moves params against the gradient grad × gradScale. If they are a
+// network's, call its Changed afterwards.
+func (a *Adam) Step(params, grad []float32, rate, gradScale float32) {
+	if len(params) != len(a.M) || len(grad) != len(a.M) {
+		panic(fmt.Sprintf("nn: Adam for %d parameters got %d, with %d gradients", len(a.M), len(params), len(grad)))
+	}
+	a.Steps++
+	meanBias := 1 - math.Pow(float64(a.Beta1), float64(a.Steps))
+	rootBias := math.Sqrt(1 - math.Pow(float64(a.Beta2), float64(a.Steps)))
+	simd.Adam(params, grad, a.M, a.V, simd.AdamStep{
+		GradScale: gradScale, Beta1: a.Beta1, Beta2: a.Beta2,
+		Rate: rate * float32(rootBias/meanBias), Epsilon: a.Epsilon * float32(rootBias),
+	})
+}

@@ -1,0 +1,108 @@
+package nn
+
+import "github.com/wakegym/wakegym/internal/simd"
+
+// groupValues is roughly how many values of a layer's output the convolutions
+// work on at a time, so that they stay in the first-level cache between layers.
+const groupValues = 4096
+
+// imagePass is the part of a pass that serves the convolutions. These take the
+// batch in groups of samples, each through all the layers.
+type imagePass struct {
+	group     int             // samples in a group
+	patches   []*simd.Patches // of each convolution's input, for one group
+	x         []float32       // the batch of the last Forward
+	joined    []float32       // the first dense layer's input
+	patchGrad []float32       // the gradient of one group's patches
+	sums      []float32       // one layer's delta, summed over samples
+}
+
+func newImagePass(n *Net, maxRows int) imagePass {
+	convs := n.layers[:n.convs]
+	widest, unrolled := 0, 0
+	for i, l := range convs {
+		widest = max(widest, l.width())
+		if i > 0 {
+			unrolled = max(unrolled, l.positions*l.in)
+		}
+	}
+	const maxGroup = 16
+	group := min(maxGroup, max(1, groupValues/widest))
+	image := imagePass{
+		group:     group,
+		joined:    make([]float32, maxRows*n.layers[n.convs].in),
+		patchGrad: make([]float32, group*unrolled),
+		sums:      make([]float32, widest),
+	}
+	stride := n.arch.Inputs
+	for _, l := range convs {
+		image.patches = append(image.patches, simd.NewPatches(l.window, stride, group))
+		stride = l.width()
+	}
+	return image
+}
+
+// convInput is what convolution i reads for a group of samples.
+func (p *Pass) convInput(i, from, samples int) simd.View {
+	if i > 0 {
+		return p.image.patches[i].View(p.matrix(p.outputs, i-1, from, samples).Data, samples)
+	}
+	arch := &p.net.arch
+	return p.image.patches[0].View(p.image.x[from*arch.Inputs+arch.Image.Offset:], samples)
+}
+
+// forwardImage runs the convolutions and returns their output joined with the
+// other inputs.
+func (p *Pass) forwardImage(x []float32) []float32 {
+	n, image := p.net, &p.image
+	image.x = x
+	for from := 0; from < p.rows; from += image.group {
+		samples := min(image.group, p.rows-from)
+		for i := range n.convs {
+			p.apply(i, p.convInput(i, from, samples), p.matrix(p.outputs, i, from, samples))
+		}
+	}
+	inputs, joined := simd.Dense(x, p.rows, n.arch.Inputs), simd.Dense(image.joined, p.rows, n.layers[n.convs].in)
+	start := n.arch.Image.Offset
+	end := start + n.arch.Image.Height*n.arch.Image.Width
+	for row := range p.rows {
+		to, input := joined.Row(row), inputs.Row(row)
+		to = to[copy(to, p.matrix(p.outputs, n.convs-1, row, 1).Data):]
+		to = to[copy(to, input[:start]):]
+		copy(to, input[end:])
+	}
+	return image.joined
+}
+
+// backwardImage writes the convolutions' gradients, given the last one's delta.
+func (p *Pass) backwardImage(grad []float32) {
+	n, image := p.net, &p.image
+	clear(grad[:n.layers[n.convs].offset])
+	for from := 0; from < p.rows; from += image.group {
+		samples := min(image.group, p.rows-from)
+		for i := n.convs - 1; i >= 0; i-- {
+			delta := p.matrix(p.deltas, i, from, samples)
+			simd.Gemm(n.layers[i].weights(grad), p.convInput(i, from, samples).T(), delta, simd.Fused{Accumulate: true})
+			if i > 0 {
+				p.stepBackConv(i, delta, from, samples)
+			}
+		}
+	}
+	// Summing over samples first makes for long rows, where channels are few.
+	for i := range n.convs {
+		l := &n.layers[i]
+		simd.ColumnSums(image.sums, simd.Dense(p.deltas[i], p.rows, l.width()))
+		simd.ColumnSums(l.biases(grad), simd.Dense(image.sums, l.positions, l.out))
+	}
+}
+
+// stepBackConv turns a group's delta in convolution i into that of the one before.
+func (p *Pass) stepBackConv(i int, delta simd.Matrix, from, samples int) {
+	l := &p.net.layers[i]
+	patchGrad := simd.Dense(p.image.patchGrad, delta.Rows, l.in)
+	simd.Gemm(patchGrad, delta.View(), l.transposed(p.net.transposed), simd.Fused{})
+	before := p.matrix(p.deltas, i-1, from, samples).Data
+	clear(before)
+	p.image.patches[i].Scatter(before, patchGrad.Data, samples)
+	p.throughActivation(before, p.matrix(p.outputs, i-1, from, samples).Data)
+}
