@@ -1,0 +1,84 @@
+package env
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// An Error is a refusal that changed no state. It is the same from a local
+// batch and from a remote one.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an *Error with a formatted message.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// A Code is the stable name of a kind of refusal. SPEC.md defines each.
+type Code string
+
+// The codes.
+const (
+	BadFrame      Code = "bad_frame"
+	BadRequest    Code = "bad_request"
+	UnknownEnv    Code = "unknown_env"
+	BadOption     Code = "bad_option"
+	BadShape      Code = "bad_shape"
+	BadValue      Code = "bad_value"
+	BadState      Code = "bad_state"
+	BadSnapshot   Code = "bad_snapshot"
+	LimitExceeded Code = "limit_exceeded"
+	Internal      Code = "internal"
+)
+
+// maxQuoted bounds how much of a user's text a message repeats.
+const maxQuoted = 64
+
+// Unknown words the refusal of a name that is not among the known ones, and
+// suggests the nearest.
+func Unknown(kind, name string, known []string) string {
+	name = name[:min(len(name), maxQuoted)]
+	if len(known) == 0 {
+		return fmt.Sprintf("unknown %s %q; there are none", kind, name)
+	}
+	nearest, least := "", 0
+	for i, candidate := range known {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if i == 0 || distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	return fmt.Sprintf("unknown %s %q; the nearest is %q (known: %s)", kind, name, nearest, strings.Join(known, ", "))
+}
+
+// Show words a value that a user gave, briefly, for a message.
+func Show(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return "nil"
+	case string:
+		return fmt.Sprintf("%.*q", maxQuoted, value)
+	case []byte:
+		return fmt.Sprintf("%d bytes", len(value))
+	case map[string]any:
+		return "a map"
+	case []any:
+		return fmt.Sprintf("a list of %d", len(value))
+	}
+	return fmt.Sprintf("%.*s", maxQuoted, fmt.Sprint(value))
+}
+
+// CheckCount refuses a per-slot list that is neither nil nor one per slot.
+func CheckCount[T any](name string, list []T, slots int) error {
+	if list != nil && len(list) != slots {
+		return Errorf(BadShape, "%s: got %d entries, want one for each of %d slots", name, len(list), slots)
+	}
+	return nil
+}

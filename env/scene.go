@@ -1,0 +1,47 @@
+package env
+
+// An Illustrator is a Task that can be drawn.
+type Illustrator interface {
+	// Scene shows the current state. Its Field is valid until the task changes.
+	Scene() Scene
+}
+
+// A Scene is a scalar field with marks on it.
+type Scene struct {
+	Bounds Rect
+	// Quantity names what Field returns.
+	Quantity string
+	Field    func(x, y float64) float64
+	// Scale is the magnitude of Field at which the colours saturate.
+	Scale float64
+	Marks []Mark
+}
+
+// A Rect is the region [X0, X1] × [Y0, Y1].
+type Rect struct{ X0, Y0, X1, Y1 float64 }
+
+// Contains tells whether the point lies in r or on its edge.
+func (r Rect) Contains(x, y float64) bool {
+	return r.X0 <= x && x <= r.X1 && r.Y0 <= y && y <= r.Y1
+}
+
+// A Mark is a thing in a scene: a rectangle if Region is set, and otherwise a
+// disc, or a point if Radius is zero.
+type Mark struct {
+	Kind   MarkKind
+	X, Y   float64
+	Radius float64
+	Region *Rect
+}
+
+// A MarkKind says what a mark stands for.
+type MarkKind string
+
+// The kinds of mark. An Agent mark leaves a trail from step to step.
+const (
+	MarkSolid  MarkKind = "solid"
+	MarkTarget MarkKind = "target"
+	MarkAgent  MarkKind = "agent"
+	MarkSource MarkKind = "source"
+	MarkSink   MarkKind = "sink"
+)

@@ -1,0 +1,97 @@
+package env
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Spec is all that an agent needs to know about an environment.
+type Spec struct {
+	// Identity is filled in by the registry; a Task leaves it empty.
+	Identity
+
+	Observation Fields `json:"observation"`
+	Action      Fields `json:"action"`
+	// Info holds diagnostics. A batch puts the field "seed" before the task's
+	// own. A field named "success" gives the task a success rate.
+	Info Fields `json:"info"`
+	// MaxSteps is the step at which the batch truncates an episode.
+	MaxSteps int `json:"max_steps"`
+	// ResetOptions declares what Start.Options may pin.
+	ResetOptions Options `json:"reset_options"`
+}
+
+// An Identity tells which problem an environment poses.
+type Identity struct {
+	ID string `json:"id"`
+	// Options holds the options that differ from their defaults.
+	Options Values `json:"options"`
+	// Fingerprint covers ID, Options and the contents of the task's data.
+	Fingerprint string `json:"fingerprint"`
+}
+
+// A Field is a named tensor inside a row. Whatever its type, it is stored in
+// the row's floating-point numbers, in row-major order.
+type Field struct {
+	Name string `json:"name"`
+	// Type is Float, Int or Bool.
+	Type Type `json:"type"`
+	// Shape is empty for a scalar.
+	Shape []int `json:"shape"`
+	// Low and High bound every element. Those of an action are finite.
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	Help string  `json:"help"`
+}
+
+// FloatField declares a field of real numbers between low and high.
+func FloatField(name string, low, high float64, help string, shape ...int) Field {
+	return Field{Name: name, Type: Float, Shape: append([]int{}, shape...), Low: low, High: high, Help: help}
+}
+
+// BoolField declares a field of zeros and ones.
+func BoolField(name, help string, shape ...int) Field {
+	field := FloatField(name, 0, 1, help, shape...)
+	field.Type = Bool
+	return field
+}
+
+// Size is the number of elements.
+func (f Field) Size() int {
+	size := 1
+	for _, extent := range f.Shape {
+		size *= extent
+	}
+	return size
+}
+
+// Fields is the layout of a row: its fields, one after another.
+type Fields []Field
+
+// Size is the length of the row.
+func (fs Fields) Size() int {
+	size := 0
+	for _, f := range fs {
+		size += f.Size()
+	}
+	return size
+}
+
+// Offset returns where the named field starts in the row, or -1.
+func (fs Fields) Offset(name string) int {
+	i := slices.IndexFunc(fs, func(f Field) bool { return f.Name == name })
+	if i < 0 {
+		return -1
+	}
+	return fs[:i].Size()
+}
+
+// String lists names and shapes, as in "target[2] time[]".
+func (fs Fields) String() string {
+	parts := make([]string, len(fs))
+	for i, f := range fs {
+		parts[i] = f.Name + strings.ReplaceAll(fmt.Sprint(f.Shape), " ", ",")
+	}
+	return strings.Join(parts, " ")
+}
