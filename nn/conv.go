@@ -3,8 +3,8 @@ package nn
 import "github.com/wakegym/wakegym/internal/simd"
 
 // groupValues is roughly how many values of a layer's output the convolutions
-// work on at a time, so that they stay in the first-level cache between layers.
-const groupValues = 4096
+// work on at a time, so that they stay in cache between layers.
+const groupValues = 8192
 
 // imagePass is the part of a pass that serves the convolutions. These take the
 // batch in groups of samples, each through all the layers.

@@ -16,18 +16,26 @@ type Fused struct {
 // or on its place among them, and cutting a product into several along the
 // inner dimension, with Accumulate, changes no bit.
 func Gemm(c Matrix, a View, b Matrix, with Fused) {
+	p := newProduct(&c, &a, &b, &with)
+	switch {
+	case c.Rows == 0 || c.Cols == 0:
+	case b.Rows == 0:
+		gemmGo(&p)
+	default:
+		multiply(&p)
+	}
+}
+
+// newProduct checks Gemm's arguments.
+func newProduct(c *Matrix, a *View, b *Matrix, with *Fused) (p product) {
 	c.check()
 	b.check()
 	if a.rows.n != c.Rows || a.cols.n != b.Rows || b.Cols != c.Cols {
 		panic("simd: Gemm's shapes do not match")
 	}
-	if c.Rows == 0 || c.Cols == 0 {
-		return
-	}
-	p := product{
-		c: c.Data, a: a.data, b: b.Data, cStride: c.Stride, bStride: b.Stride,
-		rows: a.rows, terms: a.cols, cols: c.Cols, relu: with.ReLU,
-	}
+	p.c, p.cStride, p.cols, p.relu = c.Data, c.Stride, c.Cols, with.ReLU
+	p.a, p.rows, p.terms = a.data, a.rows, a.cols
+	p.b, p.bStride = b.Data, b.Stride
 	switch {
 	case with.Bias != nil && with.Accumulate:
 		panic("simd: Gemm cannot start from both a bias and its destination")
@@ -36,11 +44,7 @@ func Gemm(c Matrix, a View, b Matrix, with Fused) {
 	case with.Accumulate:
 		p.start, p.startStride = c.Data, c.Stride
 	}
-	if b.Rows == 0 {
-		gemmGo(&p)
-		return
-	}
-	gemm(&p)
+	return p
 }
 
 // ColumnSums sets dst to the sum of m's rows, added in order.

@@ -2,11 +2,11 @@ package simd
 
 // The generator reads this file for the layout of product. It must compile alone.
 
-// product is a checked, non-empty matrix product, as the kernels take it:
+// product is a checked matrix product. The assembly needs at least one term in
 //
 //	c[i, j] = start[i, j] + Σₖ a[rows.at(i) + terms.at(k)] × b[k, j]
 //
-// with the terms added in order of k. Strides count elements.
+// The terms are added in order of k. Strides count elements.
 type product struct {
 	c, start, a, b                []float32 // an empty start stands for zeros
 	cStride, startStride, bStride int

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"strings"
-
-	"github.com/mmcloughlin/avo/gotypes"
-)
+import "strings"
 
 // panel is a strip of columns of the result. It is covered from top to bottom
 // by tiles, each of which is summed in registers.
@@ -70,7 +66,7 @@ func (Families) Gemm(t *Target) {
 func (g gemm) product() func(path string) Mem {
 	p := g.Param("p").Dereference(g.Int("p"))
 	return func(path string) Mem {
-		var field gotypes.Component = p
+		field := p
 		for name := range strings.SplitSeq(path, ".") {
 			if name == "len" {
 				return Address(field.Len())
