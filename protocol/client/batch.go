@@ -1,0 +1,56 @@
+package client
+
+import (
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol"
+)
+
+// A batch is the env.Env at the near end of a connection. The server checks
+// the arguments, so refusals read the same as a local batch's.
+type batch struct {
+	*connection
+	spec                    env.Spec
+	size, obsSize, infoSize int
+	tensors                 protocol.Tensors
+}
+
+func (b *batch) Spec() env.Spec { return b.spec }
+func (b *batch) Size() int      { return b.size }
+
+func (b *batch) Reset(start env.Start, out *env.Batch) error {
+	return b.fill(protocol.Request{Op: protocol.Reset, Start: start}, out)
+}
+
+func (b *batch) Step(actions []float32, mask []bool, out *env.Batch) error {
+	return b.fill(protocol.Request{Op: protocol.Step, Actions: actions, Start: env.Start{Mask: mask}}, out)
+}
+
+func (b *batch) Restore(snapshots [][]byte, out *env.Batch) error {
+	return b.fill(protocol.Request{Op: protocol.Restore, Snapshots: snapshots}, out)
+}
+
+func (b *batch) fill(request protocol.Request, out *env.Batch) error {
+	if err := out.Fits(b.size, b.obsSize, b.infoSize); err != nil {
+		return err
+	}
+	frame, err := b.exchange(request)
+	if err != nil {
+		return err
+	}
+	if err := b.codec.DecodeBatch(frame, &b.tensors, out); err != nil {
+		return b.broken(err)
+	}
+	return b.tensors.Err()
+}
+
+func (b *batch) Score() (env.Score, error) {
+	var reply protocol.Scored
+	err := b.call(protocol.Request{Op: protocol.Score}, &reply)
+	return reply.Score, err
+}
+
+func (b *batch) Snapshot(mask []bool) ([][]byte, error) {
+	var reply protocol.Snapshots
+	err := b.call(protocol.Request{Op: protocol.Snapshot, Start: env.Start{Mask: mask}}, &reply)
+	return reply.Snapshots, err
+}

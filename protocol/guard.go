@@ -1,0 +1,112 @@
+package protocol
+
+import (
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+// The limits on the structure of a frame.
+const (
+	// MaxDepth is how many maps and arrays may lie one within another.
+	MaxDepth = 16
+	// MaxValues is how many values, keys and containers included, a frame may
+	// hold. A bin is one value.
+	MaxValues = 1 << 22
+)
+
+// Guard returns an error unless frame is exactly one msgpack map within the
+// limits. The msgpack library allocates whatever a header claims and recurses
+// without bound, so no frame may reach it unchecked. Guard does neither.
+func Guard(frame []byte) error {
+	if len(frame) == 0 || !isMap(frame[0]) {
+		return env.Errorf(env.BadFrame, "a frame must hold one msgpack map")
+	}
+	var owed [MaxDepth + 1]int // values still to come in each open container
+	owed[0] = 1
+	depth, values := 0, 1
+	for at := 0; ; {
+		for depth >= 0 && owed[depth] == 0 {
+			depth--
+		}
+		if depth < 0 {
+			if at < len(frame) {
+				return env.Errorf(env.BadFrame, "%d bytes follow the frame's map", len(frame)-at)
+			}
+			return nil
+		}
+		owed[depth]--
+
+		size, children, container, err := measure(frame[at:])
+		if err != nil {
+			return err
+		}
+		at += size
+		if !container {
+			continue
+		}
+		if values += children; values > MaxValues {
+			return env.Errorf(env.LimitExceeded, "the frame holds more than %d values; send tensors as bin", MaxValues)
+		}
+		if depth++; depth > MaxDepth {
+			return env.Errorf(env.LimitExceeded, "the frame nests more than %d deep", MaxDepth)
+		}
+		owed[depth] = children
+	}
+}
+
+func isMap(code byte) bool {
+	return msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32
+}
+
+// measure returns the size of the value that rest begins with. For a container
+// that is the size of its header, which so many children follow.
+func measure(rest []byte) (size, children int, container bool, err error) {
+	if len(rest) == 0 {
+		return 0, 0, false, cutShort()
+	}
+	// A length of countBytes bytes follows the code, or the code implies it.
+	var count uint64
+	countBytes, code := 0, rest[0]
+	switch {
+	case msgpcode.IsFixedNum(code), code == msgpcode.Nil, code == msgpcode.False, code == msgpcode.True:
+	case msgpcode.IsFixedString(code):
+		count = uint64(code & msgpcode.FixedStrMask)
+	case msgpcode.IsFixedArray(code), msgpcode.IsFixedMap(code):
+		count, container = uint64(code&msgpcode.FixedArrayMask), true
+	case msgpcode.Bin8 <= code && code <= msgpcode.Bin32:
+		countBytes = 1 << (code - msgpcode.Bin8)
+	case msgpcode.Float <= code && code <= msgpcode.Double:
+		count = 4 << (code - msgpcode.Float)
+	case msgpcode.Uint8 <= code && code <= msgpcode.Int64:
+		count = 1 << ((code - msgpcode.Uint8) % 4)
+	case msgpcode.Str8 <= code && code <= msgpcode.Str32:
+		countBytes = 1 << (code - msgpcode.Str8)
+	case msgpcode.Array16 <= code && code <= msgpcode.Map32:
+		countBytes, container = 2<<((code-msgpcode.Array16)%2), true
+	default:
+		return 0, 0, false, env.Errorf(env.BadFrame, "msgpack type 0x%02x is not part of the protocol", code)
+	}
+	size = 1 + countBytes
+	if size > len(rest) {
+		return 0, 0, false, cutShort()
+	}
+	for _, b := range rest[1:size] {
+		count = count<<8 | uint64(b)
+	}
+	if isMap(code) {
+		count *= 2
+	}
+	// Each child takes a byte at least.
+	if count > uint64(len(rest)-size) {
+		return 0, 0, false, cutShort()
+	}
+	if container {
+		return size, int(count), true, nil
+	}
+	return size + int(count), 0, false, nil
+}
+
+func cutShort() error {
+	return env.Errorf(env.BadFrame, "the frame ends before the values that its headers announce")
+}

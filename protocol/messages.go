@@ -1,0 +1,101 @@
+// Package protocol defines the messages of SPEC.md and their guarded codec. It
+// knows nothing of sockets.
+package protocol
+
+import "github.com/wakegym/wakegym/env"
+
+// Subprotocol is the WebSocket subprotocol that both ends must name.
+const Subprotocol = "wakegym.v1"
+
+// An Op names a request.
+type Op string
+
+// The requests.
+const (
+	List     Op = "list"
+	Make     Op = "make"
+	Reset    Op = "reset"
+	Step     Op = "step"
+	Score    Op = "score"
+	Snapshot Op = "snapshot"
+	Restore  Op = "restore"
+	Close    Op = "close"
+)
+
+// A Request is any message from a client. Which fields count depends on Op.
+type Request struct {
+	Op Op
+	// Config belongs to Make.
+	Config env.Config
+	// Start belongs to Reset. Its Mask also belongs to Step and Snapshot.
+	env.Start
+	// Actions belongs to Step. ActionRows is the number of rows if they came
+	// as a list of lists, and zero otherwise.
+	Actions    []float32
+	ActionRows int
+	// Snapshots belongs to Restore.
+	Snapshots [][]byte
+}
+
+// A Reply is any message from a server. It is an error, or has the fields of
+// the type that embeds it.
+type Reply struct {
+	Error *env.Error `json:"error,omitempty"`
+}
+
+// Err returns the server's refusal, or nil.
+func (r Reply) Err() error {
+	if r.Error == nil {
+		return nil
+	}
+	return r.Error
+}
+
+// A Catalogue answers List.
+type Catalogue struct {
+	Reply
+	Server string        `json:"server"`
+	Envs   []env.Listing `json:"envs"`
+	Limits Limits        `json:"limits"`
+}
+
+// Limits bounds what a client may ask of a server.
+type Limits struct {
+	FrameBytes int `json:"max_frame_bytes"`
+	Depth      int `json:"max_depth"`
+	Values     int `json:"max_values"`
+	Envs       int `json:"max_num_envs"`
+	Episodes   int `json:"max_episodes"`
+}
+
+// Made answers Make.
+type Made struct {
+	Reply
+	env.Spec
+	Size int `json:"num_envs"`
+}
+
+// Tensors answers Reset, Step and Restore; see [env.Batch].
+type Tensors struct {
+	Reply
+	Obs        []byte `json:"obs"`
+	Reward     []byte `json:"reward"`
+	Terminated []byte `json:"terminated"`
+	Truncated  []byte `json:"truncated"`
+	Active     []byte `json:"active"`
+	Info       []byte `json:"info"`
+	FinalObs   []byte `json:"final_obs"`
+	FinalInfo  []byte `json:"final_info"`
+}
+
+// Scored answers Score.
+type Scored struct {
+	Reply
+	env.Score
+}
+
+// Snapshots answers Snapshot.
+type Snapshots struct {
+	Reply
+	Snapshots [][]byte `json:"snapshots"`
+}
