@@ -1,0 +1,124 @@
+package flow
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+)
+
+const (
+	magic   = "wakeflow"
+	version = 1
+
+	// maxFileSize and maxHarmonics bound the memory that a file can ask for.
+	maxFileSize  = 64 << 20
+	maxHarmonics = 64
+	// Nodes are at most maxCoordinate from the origin and at least minSpacing apart.
+	maxCoordinate, minSpacing = 1e6, 1e-6
+)
+
+// header follows the magic in a file. After it come the nodes along x and along
+// y as float64, the coefficients, and the SHA-256 of everything before. All
+// numbers are little-endian.
+type header struct {
+	Version          uint32
+	Harmonics        uint32
+	NX, NY           uint32
+	Reynolds, Period float64
+}
+
+// Read loads a flow that [Flow.WriteTo] saved. It refuses a damaged file, and
+// allocates only in proportion to the bytes that it has read.
+func Read(r io.Reader) (*Flow, error) {
+	file, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading a flow: %w", err)
+	}
+	return decode(file)
+}
+
+// WriteTo saves the flow.
+func (f *Flow) WriteTo(w io.Writer) (int64, error) { return bytes.NewReader(f.source.file).WriteTo(w) }
+
+// encode returns the file that holds m.
+func (m *modes) encode() ([]byte, error) {
+	m.Version, m.NX, m.NY = version, uint32(len(m.xs)), uint32(len(m.ys))
+	file := bytes.NewBufferString(magic)
+	for _, part := range []any{m.header, m.xs, m.ys, m.coefficients} {
+		if err := binary.Write(file, binary.LittleEndian, part); err != nil {
+			return nil, err
+		}
+	}
+	checksum := sha256.Sum256(file.Bytes())
+	return append(file.Bytes(), checksum[:]...), nil
+}
+
+// decode returns the flow in a file, which it keeps and which must not change.
+func decode(file []byte) (*Flow, error) {
+	rest, isFlow := bytes.CutPrefix(file, []byte(magic))
+	if !isFlow {
+		return nil, errors.New("not a wakegym flow file")
+	}
+	m := &modes{file: file}
+	used, err := binary.Decode(rest, binary.LittleEndian, &m.header)
+	switch {
+	case err != nil || len(rest) < used+sha256.Size:
+		return nil, errors.New("the flow file is cut short")
+	case m.Version != version:
+		return nil, fmt.Errorf("the flow file has version %d, and this program reads version %d", m.Version, version)
+	case len(file) > maxFileSize:
+		return nil, fmt.Errorf("the flow file is larger than %d MiB", maxFileSize>>20)
+	}
+	end := len(file) - sha256.Size
+	checksum := sha256.Sum256(file[:end])
+	if !bytes.Equal(checksum[:], file[end:]) {
+		return nil, errors.New("the flow file is damaged or cut short: its checksum does not match")
+	}
+	m.digest = hex.EncodeToString(checksum[:])
+	if err := m.parse(file[len(magic)+used : end]); err != nil {
+		return nil, fmt.Errorf("the flow file is invalid: %w", err)
+	}
+	return newFlow(m), nil
+}
+
+// parse checks the header, and takes the nodes and coefficients from what follows it.
+func (m *modes) parse(body []byte) (err error) {
+	positive := func(x float64) bool { return x > 0 && !math.IsInf(x, 0) && !math.IsInf(1/x, 0) }
+	nx, ny := float64(m.NX), float64(m.NY) // whose products cannot overflow
+	switch {
+	case !positive(m.Reynolds) || !positive(m.Period):
+		return fmt.Errorf("the Reynolds number %v and the period %v must be positive", m.Reynolds, m.Period)
+	case m.Harmonics < 1 || m.Harmonics > maxHarmonics:
+		return fmt.Errorf("it has %d harmonics, not 1 to %d", m.Harmonics, maxHarmonics)
+	case m.NX < 2 || m.NY < 2:
+		return fmt.Errorf("a grid of %d × %d nodes has no cell", m.NX, m.NY)
+	case 8*(nx+ny)+2*nx*ny*float64(channels*m.terms()) != float64(len(body)):
+		return fmt.Errorf("its size does not fit %d × %d nodes with %d harmonics", m.NX, m.NY, m.Harmonics)
+	}
+	if m.xs, body, err = parseNodes(body, int(m.NX)); err != nil {
+		return fmt.Errorf("along x, %w", err)
+	}
+	if m.ys, m.coefficients, err = parseNodes(body, int(m.NY)); err != nil {
+		return fmt.Errorf("along y, %w", err)
+	}
+	return nil
+}
+
+func parseNodes(body []byte, count int) (nodes []float64, rest []byte, err error) {
+	nodes = make([]float64, count)
+	used, err := binary.Decode(body, binary.LittleEndian, nodes)
+	if err != nil {
+		return nil, nil, err
+	}
+	for k, node := range nodes {
+		if !(math.Abs(node) <= maxCoordinate) || k > 0 && node < nodes[k-1]+minSpacing {
+			return nil, nil, fmt.Errorf("node %d, at %v, is out of order or out of range", k, node)
+		}
+	}
+	return nodes, body[used:], nil
+}

@@ -1,0 +1,129 @@
+// Package flow holds unsteady two-dimensional flows and samples them at any
+// place and time. Lengths are in diameters of the cylinder at the origin, and
+// speeds in units of the free stream, which runs along +x.
+//
+// [Builtin] returns the wakes that are stored in the binary, [Solve] makes
+// another, and [Read] loads one that [Flow.WriteTo] saved.
+package flow
+
+import (
+	"math"
+	"sync"
+
+	"github.com/wakegym/wakegym/internal/cfd"
+)
+
+// Flow is a periodic flow, held as frames evenly spaced in time on a rectilinear
+// grid, and interpolated linearly along x, y and t. Time 0 is an instant when the
+// lift on the cylinder rises through zero.
+//
+// Any time is wrapped around the period, and a place outside the bounds is moved
+// to the nearest edge. A Flow never changes and is safe for concurrent use.
+type Flow struct {
+	source    *modes
+	x, y      axis
+	frequency float64
+
+	// A record holds a series of frames for each node, and the nodes in one row
+	// per x, so that a sample touches only four cache lines. The last frame of
+	// a series is one period after the first.
+	frames    int
+	velocity  []float32 // u and v in turn
+	pressure  func() []float32
+	vorticity func() []float32
+}
+
+// newFlow builds the velocity's record now, and the others on first use.
+func newFlow(m *modes) *Flow {
+	f := &Flow{source: m, x: newAxis(m.xs), y: newAxis(m.ys), frequency: 1 / m.Period, frames: m.frames()}
+	f.velocity = m.synthesise(channelU, 2)
+	f.pressure = sync.OnceValue(func() []float32 { return m.synthesise(channelP, 1) })
+	f.vorticity = sync.OnceValue(f.curl)
+	return f
+}
+
+// Velocity returns the components of the velocity along x and y.
+func (f *Flow) Velocity(x, y, t float64) (u, v float64) {
+	i, alongX := f.x.locate(x)
+	j, alongY := f.y.locate(y)
+	frame, alongT := f.locateTime(t)
+	north, east := 2*f.frames, 2*f.frames*len(f.y.nodes)
+	at := i*east + j*north + 2*frame
+	corner := func(at int) (u, v float32) {
+		pair := (*[4]float32)(f.velocity[at : at+4])
+		return lerp(pair[0], pair[2], alongT), lerp(pair[1], pair[3], alongT)
+	}
+	u00, v00 := corner(at)
+	u01, v01 := corner(at + north)
+	u10, v10 := corner(at + east)
+	u11, v11 := corner(at + east + north)
+	return bilerp(u00, u01, u10, u11, alongX, alongY), bilerp(v00, v01, v10, v11, alongX, alongY)
+}
+
+// Pressure returns the pressure over ρU², relative to that far downstream.
+func (f *Flow) Pressure(x, y, t float64) float64 { return f.scalar(f.pressure(), x, y, t) }
+
+// Vorticity returns ∂v/∂x − ∂u/∂y. It is continuous in space and time.
+func (f *Flow) Vorticity(x, y, t float64) float64 { return f.scalar(f.vorticity(), x, y, t) }
+
+// Solid tells whether a point is inside the cylinder.
+func (f *Flow) Solid(x, y float64) bool { return x*x+y*y < cfd.Radius*cfd.Radius }
+
+// Bounds returns the rectangle [x0, x1] × [y0, y1] that the flow covers.
+func (f *Flow) Bounds() (x0, y0, x1, y1 float64) { return f.x.lo, f.y.lo, f.x.hi, f.y.hi }
+
+// Period returns the time after which the flow repeats.
+func (f *Flow) Period() float64 { return f.source.Period }
+
+// Reynolds returns the Reynolds number, the reciprocal of the viscosity.
+func (f *Flow) Reynolds() float64 { return f.source.Reynolds }
+
+// Digest returns the SHA-256 of the flow's contents in hexadecimal.
+func (f *Flow) Digest() string { return f.source.digest }
+
+// scalar samples a record with one value per frame.
+func (f *Flow) scalar(record []float32, x, y, t float64) float64 {
+	i, alongX := f.x.locate(x)
+	j, alongY := f.y.locate(y)
+	frame, alongT := f.locateTime(t)
+	north, east := f.frames, f.frames*len(f.y.nodes)
+	at := i*east + j*north + frame
+	corner := func(at int) float32 { return lerp(record[at], record[at+1], alongT) }
+	return bilerp(corner(at), corner(at+north), corner(at+east), corner(at+east+north), alongX, alongY)
+}
+
+// locateTime returns the frame before t and the fraction of the way to the next.
+func (f *Flow) locateTime(t float64) (frame int, along float32) {
+	phase := t * f.frequency
+	place := (phase - math.Floor(phase)) * float64(f.frames-1)
+	if !(place < float64(f.frames-1)) { // rounded up to a whole period, or not finite
+		place = 0
+	}
+	frame = int(place)
+	return frame, float32(place - float64(frame))
+}
+
+// curl returns the record of the vorticity.
+func (f *Flow) curl() []float32 {
+	record := make([]float32, len(f.velocity)/2)
+	series := func(i, j int) []float32 { return f.velocity[2*f.frames*(i*len(f.y.nodes)+j):][:2*f.frames] }
+	for i := range f.x.nodes {
+		west, east, perX := f.x.neighbours(i)
+		for j := range f.y.nodes {
+			south, north, perY := f.y.neighbours(j)
+			w, e, s, n := series(west, j), series(east, j), series(i, south), series(i, north)
+			curl := record[f.frames*(i*len(f.y.nodes)+j):][:f.frames]
+			for k := range curl {
+				curl[k] = (e[2*k+1]-w[2*k+1])*perX - (n[2*k]-s[2*k])*perY
+			}
+		}
+	}
+	return record
+}
+
+func lerp(a, b, along float32) float32 { return a + along*(b-a) }
+
+// bilerp interpolates between a cell's corners, named by their x and y.
+func bilerp(c00, c01, c10, c11, alongX, alongY float32) float64 {
+	return float64(lerp(lerp(c00, c01, alongY), lerp(c10, c11, alongY), alongX))
+}

@@ -1,0 +1,109 @@
+package flow
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/wakegym/wakegym/internal/cfd"
+	"github.com/wakegym/wakegym/internal/simd"
+)
+
+// The channels of a flow, in the order of a [cfd.Sample].
+const (
+	channelU = iota
+	channelV
+	channelP
+	channels
+)
+
+// quantum is the value of one unit of a stored coefficient, which so lies within ±4.
+const quantum = 1.0 / (1 << 13)
+
+// modes is a periodic flow as a Fourier series in time at each node of a grid.
+type modes struct {
+	header
+	xs, ys []float64
+	// coefficients holds little-endian int16 values, by x, y, channel and term.
+	coefficients []byte
+	// file is all of the above as it is stored, and digest its checksum.
+	file   []byte
+	digest string
+}
+
+// terms is the length of a series: the mean, then a cosine and a sine per harmonic.
+func (h header) terms() int { return 2*int(h.Harmonics) + 1 }
+
+// frames is the length of a series in memory, both ends of the period included.
+func (h header) frames() int {
+	const framesPerShortestWave = 7
+	return framesPerShortestWave*int(h.Harmonics) + 1
+}
+
+// basis returns the value of a term of the series at a phase from 0 to 1.
+func basis(term int, phase float64) float64 {
+	sin, cos := math.Sincos(2 * math.Pi * float64((term+1)/2) * phase)
+	if term > 0 && term%2 == 0 {
+		return sin
+	}
+	return cos
+}
+
+// analyse fills in the coefficients. It calls sample at rising, evenly spaced
+// times from start on, which cover one period.
+func (m *modes) analyse(start float64, sample func(t float64) (cfd.Sample, error)) error {
+	nodes, terms := len(m.xs)*len(m.ys), m.terms()
+	samples := 2 * terms // so that the first harmonics left out do not alias
+	sums := make([]float32, channels*terms*nodes)
+	for k := range samples {
+		t := start + m.Period*float64(k)/float64(samples)
+		values, err := sample(t)
+		if err != nil {
+			return err
+		}
+		for term := range terms {
+			weight := basis(term, t/m.Period) * float64(min(term+1, 2)) / float64(samples)
+			for channel := range channels {
+				simd.Axpy(sums[(channel*terms+term)*nodes:][:nodes], values[channel], float32(weight))
+			}
+		}
+	}
+	for node := range nodes {
+		for k := node; k < len(sums); k += nodes {
+			units := math.Round(float64(sums[k]) / quantum)
+			if !(math.Abs(units) <= math.MaxInt16) {
+				return errors.New("the flow has values too large to store")
+			}
+			m.coefficients = binary.LittleEndian.AppendUint16(m.coefficients, uint16(int16(units)))
+		}
+	}
+	return nil
+}
+
+// synthesise returns the record of count channels from first on, which take
+// turns within each series of frames.
+func (m *modes) synthesise(first, count int) []float32 {
+	terms, frames := m.terms(), m.frames()
+	waves := simd.Dense(make([]float32, count*terms*count*frames), count*terms, count*frames)
+	for term := range terms {
+		for frame := range frames {
+			value := quantum * basis(term, float64(frame%(frames-1))/float64(frames-1))
+			for channel := range count {
+				waves.Row(channel*terms + term)[frame*count+channel] = float32(value)
+			}
+		}
+	}
+	ny := len(m.ys)
+	record := make([]float32, len(m.xs)*ny*waves.Cols)
+	units := simd.Dense(make([]float32, ny*waves.Rows), ny, waves.Rows)
+	for i := range m.xs {
+		for j := range ny {
+			stored, row := m.coefficients[2*terms*((i*ny+j)*channels+first):], units.Row(j)
+			for k := range row {
+				row[k] = float32(int16(binary.LittleEndian.Uint16(stored[2*k:])))
+			}
+		}
+		simd.Gemm(simd.Dense(record[i*ny*waves.Cols:], ny, waves.Cols), units.View(), waves, simd.Fused{})
+	}
+	return record
+}
