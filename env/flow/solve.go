@@ -34,7 +34,7 @@ func Solve(ctx context.Context, reynolds float64, progress func(done float64)) (
 		progress = func(float64) {}
 	}
 	const settlingShare = 0.9
-	wake, err := cfd.Shed(ctx, cfd.Open(reynolds, window), func(done float64) { progress(settlingShare * done) })
+	wake, err := simulate(ctx, reynolds, func(done float64) { progress(settlingShare * done) })
 	if err != nil {
 		return nil, Shedding{}, fmt.Errorf("solving the wake at Re %v: %w", reynolds, err)
 	}
@@ -44,6 +44,11 @@ func Solve(ctx context.Context, reynolds float64, progress func(done float64)) (
 	}
 	progress(1)
 	return f, wake.Shedding, nil
+}
+
+// simulate runs the case that every solved flow comes from.
+func simulate(ctx context.Context, reynolds float64, progress func(done float64)) (*cfd.Wake, error) {
+	return cfd.Shed(ctx, cfd.Open(reynolds, window), progress)
 }
 
 // record runs a new wake for one more period, and returns that as a flow.

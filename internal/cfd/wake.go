@@ -31,6 +31,9 @@ var kick = vortex{x: 1.2, y: 0, radius: 0.5, spin: 2}
 const (
 	// longestRun is the time after which a wake is given up as not periodic.
 	longestRun = 600
+	// A swing of the lift that is briefer or smaller than these is no shedding,
+	// but the ringing after a start or the noise in a steady flow.
+	shortestPeriod, leastLift = 1, 0.01
 	// coarseShare is the part of the progress that the coarse run stands for.
 	coarseShare = 0.25
 )
@@ -98,8 +101,7 @@ func (w *Wake) cycle(ctx context.Context) error {
 			return fmt.Errorf("the wake was not periodic after %d time units", longestRun)
 		}
 		lowest, highest, impulse = min(lowest, s.lift), max(highest, s.lift), impulse+s.drag*s.dt
-		// Forces ring briefly after a start, which is no shedding.
-		if before < 0 && s.lift >= 0 && s.time-began > 1 {
+		if before < 0 && s.lift >= 0 && s.time-began > shortestPeriod && lowest < -leastLift {
 			// A force belongs to the middle of its step.
 			crossing := s.time - s.dt*(0.5+s.lift/(s.lift-before))
 			w.Strouhal, w.origin = 1/(crossing-w.origin), crossing
