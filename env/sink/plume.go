@@ -1,0 +1,137 @@
+package sink
+
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/advdiff"
+	"github.com/wakegym/wakegym/internal/simd"
+)
+
+// A plume is one instance of the task.
+type plume struct {
+	*site
+	random  *env.Random
+	solver  *advdiff.Solver
+	forcing *advdiff.Forcing
+
+	phi              float64
+	sourceX, sourceY advdiff.Peak // the source is their product
+	actions          []float32    // one for each sink so far
+}
+
+func newPlume(s *site) *plume {
+	return &plume{
+		site:    s,
+		random:  env.NewRandom("episode", 0),
+		solver:  s.scheme.NewSolver(),
+		forcing: s.scheme.NewForcing(terms),
+		actions: make([]float32, 0, s.Steps),
+	}
+}
+
+func (p *plume) Spec() env.Spec {
+	return env.Spec{
+		Observation: env.Fields{
+			env.FloatField("field", -p.limit, p.limit, "the mean concentration in each square; the row gives y and the column x, both rising", fieldSide, fieldSide),
+			env.FloatField("time", 0, 1, "the fraction of the episode that has passed"),
+		},
+		Action: env.Fields{
+			env.FloatField("position", -1, 1, "the next sink goes to y = (a + 1) / 2; other values are clipped"),
+		},
+		Info: env.Fields{
+			env.FloatField("source", 0, 1, "the source's x and y", 2),
+			env.FloatField("phi", -1, 1, "the shift φ of the stream's meander"),
+		},
+		MaxSteps: p.Steps,
+		ResetOptions: env.Options{
+			{Name: "source", Type: env.Floats, Length: 2, Min: 0, Max: 1, Help: "the source's x and y"},
+			{Name: "phi", Type: env.Float, Min: -1, Max: 1, Help: "the shift φ of the stream's meander"},
+		},
+	}
+}
+
+func (p *plume) Reset(seed uint64, pins env.Values) {
+	// Everything is drawn, pinned or not, so that a pin changes nothing else.
+	p.random.Seed(seed)
+	region := rect(p.SourceRegion)
+	x, y := p.random.Uniform(region.X0, region.X1), p.random.Uniform(region.Y0, region.Y1)
+	p.phi = p.random.Uniform(p.PhiRange[0], p.PhiRange[1])
+	if source, ok := pins["source"].([]float64); ok {
+		x, y = source[0], source[1]
+	}
+	if phi, ok := pins["phi"].(float64); ok {
+		p.phi = phi
+	}
+	p.sourceX = advdiff.Peak{Centre: x, Width: p.SourceWidth, Height: p.SourceStrength}
+	p.sourceY = advdiff.Peak{Centre: y, Width: p.SourceWidth, Height: 1}
+	p.actions = p.actions[:0]
+	p.release(p.solver, p.forcing)
+}
+
+// release gives the source its head start in the episode's stream.
+func (p *plume) release(solver *advdiff.Solver, forcing *advdiff.Forcing) {
+	forcing.Clear()
+	forcing.AddAlongX(sourceTerm, p.sourceX)
+	forcing.AddAlongY(sourceTerm, p.sourceY)
+	forcing.AddAlongX(sinkTerm, p.sinkAlongX())
+	solver.Reset(p.velocity)
+	solver.Advance(forcing)
+}
+
+func (p *plume) Step(action []float32) env.Outcome {
+	p.actions = append(p.actions, action[0])
+	p.forcing.AddAlongY(sinkTerm, p.sinkAlongY(action[0]))
+	p.solver.Advance(p.forcing)
+	cost := p.CostScale * p.TimeStep * p.solver.PositiveSquares(p.exposure)
+	return env.Outcome{Reward: -cost, Terminated: len(p.actions) >= p.Steps}
+}
+
+func (p *plume) Observe(obs []float32, info []float64) {
+	field := obs[:fieldSide*fieldSide]
+	p.solver.Sample(p.averages, field)
+	simd.Standardize(field, field, p.zeros, p.ones, float32(p.limit))
+	obs[len(field)] = float32(len(p.actions)) / float32(p.Steps)
+	info[0], info[1], info[2] = p.sourceX.Centre, p.sourceY.Centre, p.phi
+}
+
+// concentration returns u now, within ±limit. A point outside the unit square is
+// moved to the nearest edge.
+func (p *plume) concentration(x, y float64) float64 {
+	return min(max(p.solver.At(x, y), -p.limit), p.limit)
+}
+
+// velocity returns the episode's stream, which does not depend on y or time.
+func (p *plume) velocity(x float64) (alongX, alongY float64) {
+	sin := math.Sin(2 * math.Pi * (x - p.phi))
+	return p.speedAlongX(sin), -p.Speed * sin
+}
+
+// supply returns f as it was during the last step: the source and the sinks so far.
+func (p *plume) supply(x, y float64) float64 {
+	sinks := 0.0
+	for _, action := range p.actions {
+		sinks += p.sinkAlongY(action).At(y)
+	}
+	return p.sourceX.At(x)*p.sourceY.At(y) + p.sinkAlongX().At(x)*sinks
+}
+
+func (p *plume) Scene() env.Scene {
+	marks := []env.Mark{
+		{Kind: env.MarkTarget, Region: new(p.target)},
+		{Kind: env.MarkSource, X: p.sourceX.Centre, Y: p.sourceY.Centre},
+	}
+	for _, action := range p.actions {
+		marks = append(marks, env.Mark{Kind: env.MarkSink, X: p.SinkX, Y: p.sinkAlongY(action).Centre})
+	}
+	// Half a length downstream, a point source's plume peaks near this value.
+	rate := 4 * p.SourceStrength * p.SourceWidth * p.SourceWidth
+	scale := rate / math.Sqrt(2*math.Pi*p.Diffusivity*(p.Speed+p.Diffusivity))
+	return env.Scene{
+		Bounds:   env.Rect{X1: 1, Y1: 1},
+		Quantity: "concentration",
+		Field:    p.concentration,
+		Scale:    min(scale, p.limit),
+		Marks:    marks,
+	}
+}

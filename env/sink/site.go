@@ -1,0 +1,98 @@
+package sink
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/advdiff"
+)
+
+// fieldSide is the number of rows and of columns in the observed field.
+const fieldSide = 32
+
+// A site is the read-only part of the task, which all plumes share.
+type site struct {
+	settings
+	target   env.Rect
+	scheme   *advdiff.Scheme
+	averages *advdiff.Sampler // the observed field
+	exposure *advdiff.Sampler // the quadrature over the target
+	// limit bounds the magnitude of the concentration. zeros and ones are the
+	// mean and scale with which simd.Standardize does nothing but clamp to it.
+	limit       float64
+	zeros, ones []float32
+}
+
+func newSite(s settings) (*site, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	scheme, err := advdiff.NewScheme(advdiff.Config{Cells: s.Grid, Diffusivity: s.Diffusivity, Speed: s.Speed, Step: s.TimeStep})
+	if err != nil {
+		return nil, fmt.Errorf("options grid, diffusivity, speed and time_step do not suit each other: %w", err)
+	}
+	target := rect(s.TargetRegion)
+	return &site{
+		settings: s,
+		target:   target,
+		scheme:   scheme,
+		averages: scheme.Averages(fieldSide),
+		exposure: scheme.Quadrature(target.X0, target.Y0, target.X1, target.Y1, s.Grid),
+		limit:    math.Ceil(s.concentrationBound()),
+		zeros:    make([]float32, fieldSide*fieldSide),
+		ones:     slices.Repeat([]float32{1}, fieldSide*fieldSide),
+	}, nil
+}
+
+func rect(corners [4]float64) env.Rect {
+	return env.Rect{X0: corners[0], Y0: corners[1], X1: corners[2], Y1: corners[3]}
+}
+
+// check applies the rules that involve more than one number.
+func (s *settings) check() error {
+	source, target := rect(s.SourceRegion), rect(s.TargetRegion)
+	switch {
+	case s.Slowing > s.Speed:
+		return fmt.Errorf("option slowing, %v, is above speed, %v, which leaves the velocity undefined", s.Slowing, s.Speed)
+	case s.PhiRange[0] > s.PhiRange[1]:
+		return fmt.Errorf("option phi_range is empty: %v is not the least and the greatest", s.PhiRange)
+	case source.X0 > source.X1 || source.Y0 > source.Y1:
+		return fmt.Errorf("option source_region is empty: %v is not x0, y0, x1, y1", s.SourceRegion)
+	case target.X0 >= target.X1 || target.Y0 >= target.Y1:
+		return fmt.Errorf("option target_region is empty: %v is not x0, y0, x1, y1", s.TargetRegion)
+	}
+	return nil
+}
+
+// concentrationBound bounds |u| by the maximum principle. Stretching the source,
+// or all the sinks, along the whole of y can only add to |u|. That leaves an
+// equation in x, whose Green's function is below both 1/D and 1/min(vx).
+func (s *settings) concentrationBound() float64 {
+	rate := 2 * max(s.SourceStrength*s.SourceWidth, float64(s.Steps)*s.SinkStrength*s.SinkWidth[0])
+	return rate / max(s.Diffusivity, s.speedAlongX(1))
+}
+
+// speedAlongX is the velocity's x component where the meander's sine is sin.
+func (s *settings) speedAlongX(sin float64) float64 {
+	slowing := s.Slowing * sin
+	return math.Sqrt(max(0, (s.Speed-slowing)*(s.Speed+slowing)))
+}
+
+// The terms of the forcing. All sinks have one shape along x, so they are one term.
+const (
+	sourceTerm = iota
+	sinkTerm
+	terms
+)
+
+// sinkAlongX is the factor that all sinks share.
+func (s *site) sinkAlongX() advdiff.Peak {
+	return advdiff.Peak{Centre: s.SinkX, Width: s.SinkWidth[0], Height: -s.SinkStrength}
+}
+
+// sinkAlongY is the other factor of the sink that an action places.
+func (s *site) sinkAlongY(action float32) advdiff.Peak {
+	return advdiff.Peak{Centre: (min(max(float64(action), -1), 1) + 1) / 2, Width: s.SinkWidth[1], Height: 1}
+}
