@@ -9,7 +9,7 @@ import (
 )
 
 // The Reynolds numbers that [Solve] accepts. Shedding sets in ever more slowly
-// below them, and above them the street does not stay periodic.
+// below them, and above them the solver is not validated.
 const (
 	MinReynolds = 60
 	MaxReynolds = 500
