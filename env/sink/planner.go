@@ -1,0 +1,146 @@
+package sink
+
+import (
+	"slices"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/simd"
+)
+
+// The planner's resolution, per unit of effort.
+const (
+	planIntervals = 40 // between the positions that a sink may take
+	planDensity   = 24 // quadrature points per unit of length
+)
+
+const (
+	// leastGain is the fraction of the cost that a move must save. It is above
+	// the rounding error, so that moves do not go round in circles.
+	leastGain = 2e-5
+	// maxPasses bounds the descent, which usually takes a few.
+	maxPasses = 50
+)
+
+// Plan returns sinks of nearly the least cost. The cost is not convex in their
+// positions, so a move tries every position, however far away. The minimum that
+// remains is only local, but each sink is too small a part of the whole for
+// that to matter.
+func (p *plume) Plan(effort int) env.Plan {
+	r := p.respond(planIntervals*effort, planDensity*effort)
+	best := r.newLayout()
+	best.placeGreedily()
+	best.descend()
+
+	actions := make([]float32, p.Steps)
+	for step, position := range best.positions {
+		actions[step] = r.action(position)
+	}
+	return env.Plan{Actions: actions}
+}
+
+// responses holds what the source and each possible sink do on their own. The
+// equation is linear, so any episode is a sum of these. Each is a history: the
+// quadrature's values at the end of one step after another.
+type responses struct {
+	steps, points int
+	source        []float32
+	sinks         [][]float32 // by position, for a sink that is there from the first step
+}
+
+func (p *plume) respond(intervals, density int) *responses {
+	quadrature := p.scheme.Quadrature(p.target.X0, p.target.Y0, p.target.X1, p.target.Y1, density)
+	r := &responses{steps: p.Steps, points: quadrature.Size(), sinks: make([][]float32, intervals+1)}
+	solver, forcing := p.scheme.NewSolver(), p.scheme.NewForcing(terms)
+	record := func() []float32 {
+		history := make([]float32, r.steps*r.points)
+		for values := range slices.Chunk(history, r.points) {
+			solver.Advance(forcing)
+			solver.Sample(quadrature, values)
+		}
+		return history
+	}
+
+	p.release(solver, forcing)
+	r.source = record()
+	for position := range r.sinks {
+		solver.Clear()
+		forcing.Clear()
+		forcing.AddAlongX(sinkTerm, p.sinkAlongX())
+		forcing.AddAlongY(sinkTerm, p.sinkAlongY(r.action(position)))
+		r.sinks[position] = record()
+	}
+	return r
+}
+
+func (r *responses) action(position int) float32 {
+	return float32(2*position)/float32(len(r.sinks)-1) - 1
+}
+
+// A layout is a position for the sink of each step, and the history that follows.
+type layout struct {
+	*responses
+	positions []int
+	history   []float32
+	cost      float32 // in proportion to the episode's
+}
+
+func (r *responses) newLayout() *layout {
+	return &layout{responses: r, positions: make([]int, r.steps), history: make([]float32, len(r.source))}
+}
+
+// from returns the part of the history that the sink of a step affects.
+func (l *layout) from(step int) []float32 { return l.history[step*l.points:] }
+
+// add adds the response of a step's sink to the history, or with sign −1 removes it.
+func (l *layout) add(step int, sign float32) {
+	simd.Axpy(l.from(step), l.sinks[l.positions[step]], sign)
+}
+
+// place moves a step's sink, which the history must lack, to its best position
+// and adds it. It reports whether the sink moved.
+func (l *layout) place(step int) bool {
+	rest, before := l.from(step), l.positions[step]
+	least := simd.SquaredExcess(rest, l.sinks[before]) - leastGain*l.cost
+	for position := 0; position < len(l.sinks) && least > 0; position++ {
+		if cost := simd.SquaredExcess(rest, l.sinks[position]); cost < least {
+			least, l.positions[step] = cost, position
+		}
+	}
+	l.add(step, 1)
+	return l.positions[step] != before
+}
+
+// placeGreedily places each sink as if it were the last. One that can gain
+// nothing joins the sink before it.
+func (l *layout) placeGreedily() {
+	copy(l.history, l.source)
+	previous := len(l.sinks) / 2
+	for step := range l.positions {
+		l.positions[step] = previous
+		l.place(step)
+		previous = l.positions[step]
+	}
+}
+
+// rebuild makes the history and the cost follow from the positions.
+func (l *layout) rebuild() {
+	copy(l.history, l.source)
+	for step := 1; step < l.steps; step++ {
+		l.add(step, 1)
+	}
+	l.cost = simd.SquaredExcess(l.history, l.sinks[l.positions[0]])
+	l.add(0, 1)
+}
+
+// descend moves one sink at a time until no such move gains anything.
+func (l *layout) descend() {
+	l.rebuild()
+	for pass, moved := 0, true; moved && pass < maxPasses; pass++ {
+		moved = false
+		for step := range l.positions {
+			l.add(step, -1)
+			moved = l.place(step) || moved
+		}
+		l.rebuild()
+	}
+}
