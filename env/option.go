@@ -51,6 +51,9 @@ func Format(value any) string {
 	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice {
 		return strings.ReplaceAll(strings.Trim(fmt.Sprint(value), "[]"), " ", ",")
 	}
+	if x, ok := value.(float64); ok && x == math.Trunc(x) && math.Abs(x) < 1e18 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
 	return fmt.Sprint(value)
 }
 
@@ -76,7 +79,7 @@ type Option struct {
 
 // Allowed words the values that the option takes.
 func (o Option) Allowed() string {
-	bounds := fmt.Sprintf("from %s to %s", formatBound(o.Min), formatBound(o.Max))
+	bounds := fmt.Sprintf("from %s to %s", Format(o.Min), Format(o.Max))
 	count := ""
 	if o.Length > 0 {
 		count = fmt.Sprint(o.Length, " ")
@@ -97,13 +100,6 @@ func (o Option) Allowed() string {
 		return "one of " + strings.Join(o.Choices, ", ")
 	}
 	return "a name"
-}
-
-func formatBound(bound float64) string {
-	if bound == math.Trunc(bound) {
-		return strconv.FormatFloat(bound, 'f', 0, 64)
-	}
-	return fmt.Sprint(bound)
 }
 
 // Number converts any of Go's integer and floating-point types.

@@ -12,7 +12,7 @@ import (
 type Options []Option
 
 // Declare reads the declarations from a struct that holds the defaults. Each
-// field with an option tag is one:
+// field with an option tag, in it or in a struct that it embeds, is one:
 //
 //	Speed   float64 `option:"speed" range:"0 10" help:"swimming speed"`
 //	Observe string  `option:"observe" choices:"field sensors" help:"..."`
@@ -22,7 +22,8 @@ type Options []Option
 // float64; numbers need a range. Declare panics on a mistake in the struct.
 func Declare(defaults any) Options {
 	var options Options
-	for field, value := range reflect.ValueOf(defaults).Fields() {
+	record := reflect.ValueOf(defaults)
+	for _, field := range reflect.VisibleFields(record.Type()) {
 		name := field.Tag.Get("option")
 		if name == "" {
 			continue
@@ -43,7 +44,7 @@ func Declare(defaults any) Options {
 			}
 		}
 		var ok bool
-		if o.Default, ok = o.convert(value.Interface()); !ok {
+		if o.Default, ok = o.convert(record.FieldByIndex(field.Index).Interface()); !ok {
 			panic(fmt.Sprintf("the default of option %s is not %s", name, o.Allowed()))
 		}
 		options = append(options, o)
@@ -70,9 +71,10 @@ func typeOf(t reflect.Type) Type {
 // Fill returns the struct whose tagged fields hold the resolved values.
 func Fill[Settings any](resolved Values) Settings {
 	var settings Settings
-	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
+	record := reflect.ValueOf(&settings).Elem()
+	for _, field := range reflect.VisibleFields(record.Type()) {
 		if given, ok := resolved[field.Tag.Get("option")]; ok {
-			value.Set(reflect.ValueOf(given).Convert(field.Type))
+			record.FieldByIndex(field.Index).Set(reflect.ValueOf(given).Convert(field.Type))
 		}
 	}
 	return settings

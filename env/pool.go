@@ -242,7 +242,7 @@ func (p *pool) selectSlots(actions []float32, mask []bool, out *Batch) error {
 		case !s.active:
 			return Errorf(BadState, "slot %d has finished its episode; reset it, or mask it out", i)
 		}
-		if !finite(Row(actions, i, p.actionSize)) {
+		if !Finite(Row(actions, i, p.actionSize)) {
 			return Errorf(BadValue, "actions: slot %d: %v is not finite", i, Row(actions, i, p.actionSize))
 		}
 		p.stepping.add(i)
@@ -250,7 +250,8 @@ func (p *pool) selectSlots(actions []float32, mask []bool, out *Batch) error {
 	return nil
 }
 
-func finite(values []float32) bool {
+// Finite tells whether no value is infinite or NaN.
+func Finite(values []float32) bool {
 	for _, v := range values {
 		if !(-math.MaxFloat32 <= v && v <= math.MaxFloat32) {
 			return false

@@ -31,6 +31,9 @@ type Identity struct {
 	Fingerprint string `json:"fingerprint"`
 }
 
+// String gives the id and the options, as in "Vortex-v0 observe=phase".
+func (i Identity) String() string { return strings.TrimSpace(i.ID + " " + i.Options.String()) }
+
 // A Field is a named tensor inside a row. Whatever its type, it is stored in
 // the row's floating-point numbers, in row-major order.
 type Field struct {

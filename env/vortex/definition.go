@@ -1,0 +1,105 @@
+// Package vortex is the task of crossing a cylinder's wake.
+//
+// A point swimmer, slower than the free stream, chooses its heading at each
+// step and is carried by the flow, which it does not disturb. Lengths are in
+// cylinder diameters and speeds in free-stream speeds.
+package vortex
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/flow"
+)
+
+type settings struct {
+	Observe        string     `option:"observe" choices:"velocity target vorticity phase" help:"what the swimmer senses beside the way to its target"`
+	Flow           string     `option:"flow" choices:"re100 re400" help:"the wake"`
+	Arena          [4]float64 `option:"arena" range:"-1000 1000" help:"x0, y0, x1, y1; leaving it ends the episode"`
+	StartDisc      [3]float64 `option:"start_disc" range:"-1000 1000" help:"x, y and radius of the disc of starts"`
+	TargetDisc     [3]float64 `option:"target_disc" range:"-1000 1000" help:"x, y and radius of the disc of targets"`
+	SwimSpeed      float64    `option:"swim_speed" range:"0 5" help:"the swimmer's own speed"`
+	TimeStep       float64    `option:"time_step" range:"0.001 3" help:"the duration of a step"`
+	SuccessRadius  float64    `option:"success_radius" range:"0.001 10" help:"ending a step this near the target is success"`
+	MaxSteps       int        `option:"max_steps" range:"1 100000" help:"the step at which an episode is truncated"`
+	StepCost       float64    `option:"step_cost" range:"0 1000" help:"taken from every reward"`
+	DistanceCost   float64    `option:"distance_cost" range:"0 1000" help:"taken from every reward, per unit of distance to the target"`
+	ProgressReward float64    `option:"progress_reward" range:"0 1000" help:"added per unit of distance gained in the step"`
+	SuccessReward  float64    `option:"success_reward" range:"0 100000" help:"added on success"`
+	ExitCost       float64    `option:"exit_cost" range:"0 100000" help:"taken on leaving the arena or touching the cylinder"`
+}
+
+// Feng defines Vortex-v0, after Feng et al.'s physics-informed representation paper.
+func Feng() env.Definition {
+	return define("Vortex-v0", "Cross the wake of a cylinder at Re 100, swimming slower than the stream", settings{
+		Observe:       "velocity",
+		Flow:          "re100",
+		Arena:         [4]float64{1, -2, 8, 2},
+		StartDisc:     [3]float64{4.5, -1.25, 0.6},
+		TargetDisc:    [3]float64{4.5, 1.25, 0.6},
+		SwimSpeed:     0.8,
+		TimeStep:      0.3,
+		SuccessRadius: 1.0 / 6,
+		MaxSteps:      100,
+		StepCost:      0.1,
+		DistanceCost:  1,
+		SuccessReward: 100,
+		ExitCost:      100,
+	})
+}
+
+// Gunnarson defines Vortex400-v0, after Gunnarson et al. (2021).
+func Gunnarson() env.Definition {
+	return define("Vortex400-v0", "Cross a wider, stronger wake at Re 400, where sensing the flow matters", settings{
+		Observe:        "velocity",
+		Flow:           "re400",
+		Arena:          [4]float64{-2, -5, 15, 5},
+		StartDisc:      [3]float64{5, -2.05, 2},
+		TargetDisc:     [3]float64{5, 2.05, 2},
+		SwimSpeed:      0.8,
+		TimeStep:       0.3,
+		SuccessRadius:  1.0 / 6,
+		MaxSteps:       300,
+		StepCost:       0.3,
+		ProgressReward: 10 / 0.8,
+		SuccessReward:  200,
+	})
+}
+
+func define(id, summary string, defaults settings) env.Definition {
+	d := env.Define(id, summary, defaults, func(s settings) (func() env.Task, error) {
+		wake, err := flow.Builtin(s.Flow)
+		if err != nil {
+			return nil, err
+		}
+		c, err := newCourse(s, wake)
+		if err != nil {
+			return nil, err
+		}
+		return func() env.Task { return newSwimmer(c) }, nil
+	})
+	d.Baselines = map[string]env.Baseline{"straight": {Act: headStraight}}
+	d.Reference = "straight"
+	return d
+}
+
+// headStraight points at the target, with which every observation begins.
+func headStraight(obs, action []float32) {
+	action[0] = float32(math.Atan2(float64(-obs[1]), float64(-obs[0])) / math.Pi)
+}
+
+// checkDisc refuses a disc with points at which no episode could begin or end.
+func (c *course) checkDisc(name string, disc [3]float64) error {
+	x, y, radius := disc[0], disc[1], disc[2]
+	if radius < 0 {
+		return fmt.Errorf("option %s has a negative radius", name)
+	}
+	if !c.arena.Contains(x-radius, y-radius) || !c.arena.Contains(x+radius, y+radius) {
+		return fmt.Errorf("option %s reaches outside the arena %v", name, c.Arena)
+	}
+	if c.flow.Solid(x, y) {
+		return fmt.Errorf("option %s has its centre inside the cylinder", name)
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package vortex
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+// A swimmer is one instance of the task.
+type swimmer struct {
+	*course
+	random           *env.Random
+	now, before      state
+	targetX, targetY float64
+	distance         float64
+	success          bool
+}
+
+func newSwimmer(c *course) *swimmer {
+	return &swimmer{course: c, random: env.NewRandom("episode", 0)}
+}
+
+func (s *swimmer) Spec() env.Spec {
+	// The last step of an episode may end outside the arena.
+	overshoot := (maxSpeed + s.SwimSpeed) * s.TimeStep
+	low, high := min(s.arena.X0, s.arena.Y0), max(s.arena.X1, s.arena.Y1)
+	reach := math.Ceil(max(s.arena.X1-s.arena.X0, s.arena.Y1-s.arena.Y0) + overshoot)
+	return env.Spec{
+		Observation: append(env.Fields{
+			env.FloatField("target", -reach, reach, "the way from the swimmer to its target, Δx and Δy", 2),
+		}, s.sense.fields...),
+		Action: env.Fields{
+			env.FloatField("heading", -1, 1, "the heading is π(1 + a): 0 is upstream, -0.5 is +y; other values wrap"),
+		},
+		Info: env.Fields{
+			env.BoolField("success", "the swimmer has reached its target"),
+			env.FloatField("position", math.Floor(low-overshoot), math.Ceil(high+overshoot), "the swimmer's x and y", 2),
+			env.FloatField("phase", 0, 1, "the fraction of the shedding period that has passed"),
+			env.FloatField("flow", -maxSpeed, maxSpeed, "the flow's u and v at the swimmer", 2),
+		},
+		MaxSteps: s.MaxSteps,
+		ResetOptions: env.Options{
+			{Name: "start", Type: env.Floats, Length: 2, Min: low, Max: high, Help: "the swimmer's x and y, in the arena"},
+			{Name: "target", Type: env.Floats, Length: 2, Min: low, Max: high, Help: "the target's x and y, in the arena"},
+			{Name: "phase", Type: env.Float, Min: 0, Max: 1, Help: "the shedding phase at the start"},
+		},
+	}
+}
+
+func (s *swimmer) Digest() string { return s.flow.Digest() }
+
+func (s *swimmer) CheckPins(pins env.Values) error {
+	for _, name := range []string{"start", "target"} {
+		point, ok := pins[name].([]float64)
+		if ok && (!s.arena.Contains(point[0], point[1]) || s.flow.Solid(point[0], point[1])) {
+			return fmt.Errorf("option %s: %v is outside the arena %v, or inside the cylinder", name, point, s.Arena)
+		}
+	}
+	return nil
+}
+
+func (s *swimmer) Reset(seed uint64, pins env.Values) {
+	// Everything is drawn, pinned or not, so that a pin changes nothing else.
+	s.random.Seed(seed)
+	x, y := s.place(s.StartDisc, pins["start"])
+	s.targetX, s.targetY = s.place(s.TargetDisc, pins["target"])
+	phase := s.random.Float64()
+	if pinned, ok := pins["phase"].(float64); ok {
+		phase = pinned
+	}
+	s.now = s.at(x, y, phase*s.flow.Period())
+	s.before = state{x: x, y: y, t: s.now.t - s.TimeStep}
+	s.distance, s.success = s.distanceFrom(s.now), false
+}
+
+// place draws a point of the disc that lies in the fluid, unless pin gives one.
+func (s *swimmer) place(disc [3]float64, pin any) (x, y float64) {
+	for drawn := false; !drawn; drawn = !s.flow.Solid(x, y) {
+		x, y = s.random.InDisc(disc[0], disc[1], disc[2])
+	}
+	if point, ok := pin.([]float64); ok {
+		return point[0], point[1]
+	}
+	return x, y
+}
+
+func (s *swimmer) distanceFrom(at state) float64 {
+	dx, dy := s.targetX-at.x, s.targetY-at.y
+	return math.Sqrt(dx*dx + dy*dy)
+}
+
+func (s *swimmer) Step(action []float32) env.Outcome {
+	strokeU, strokeV := s.stroke(action[0])
+	next, lost := s.advance(s.now, strokeU, strokeV)
+	distance := s.distanceFrom(next)
+
+	reward := s.ProgressReward*(s.distance-distance) - s.DistanceCost*distance - s.StepCost
+	s.success = distance < s.SuccessRadius
+	if s.success {
+		reward += s.SuccessReward
+	} else if lost {
+		reward -= s.ExitCost
+	}
+	s.before, s.now, s.distance = s.now, next, distance
+	return env.Outcome{Reward: reward, Terminated: s.success || lost}
+}
+
+func (s *swimmer) Observe(obs []float32, info []float64) {
+	obs[0], obs[1] = float32(s.targetX-s.now.x), float32(s.targetY-s.now.y)
+	s.sense.read(s, obs[2:])
+
+	info[0] = 0
+	if s.success {
+		info[0] = 1
+	}
+	info[1], info[2], info[3], info[4], info[5] = s.now.x, s.now.y, s.phase(s.now.t), s.now.u, s.now.v
+}
+
+func (s *swimmer) Scene() env.Scene {
+	return env.Scene{
+		Bounds:   s.arena,
+		Quantity: "vorticity",
+		Field:    func(x, y float64) float64 { return s.flow.Vorticity(x, y, s.now.t) },
+		// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
+		Scale: math.Sqrt(s.flow.Reynolds()) / 5,
+		Marks: []env.Mark{
+			{Kind: env.MarkSolid, Radius: 0.5},
+			{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius},
+			{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y},
+		},
+	}
+}
