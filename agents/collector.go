@@ -1,0 +1,109 @@
+package agents
+
+import (
+	"iter"
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+// A Collector steps a training batch. It keeps the statistics that scale
+// observations and rewards, and the returns of the episodes that end.
+type Collector struct {
+	Spec                       env.Spec
+	Slots, ObsSize, ActionSize int
+	// Batch shows the latest step. Batch.Obs is what the next action answers.
+	Batch *env.Batch
+	// Steps counts the transitions so far.
+	Steps int
+
+	env        env.Env
+	bounds     Bounds
+	actions    []float32
+	obs        *obsStatistics
+	gamma      float64
+	discounted []float64 // each slot's running discounted return
+	spread     moments   // of discounted
+	returns    []float64 // each slot's return so far
+	finished   moments   // of the returns since the last TakeMeanReturn
+}
+
+// NewCollector resets e, which must autoreset, with the run's training seeds.
+func NewCollector(e env.Env, gamma float64, seed uint64) (*Collector, error) {
+	spec, slots := e.Spec(), e.Size()
+	bounds, err := boundsOf(spec.Action)
+	if err != nil {
+		return nil, err
+	}
+	c := &Collector{
+		Spec: spec, Slots: slots, ObsSize: spec.Observation.Size(), ActionSize: spec.Action.Size(),
+		Batch:      env.NewBatch(e),
+		env:        e,
+		bounds:     bounds,
+		actions:    make([]float32, slots*spec.Action.Size()),
+		obs:        newObsStatistics(spec.Observation),
+		gamma:      gamma,
+		discounted: make([]float64, slots),
+		returns:    make([]float64, slots),
+	}
+	if err := e.Reset(env.Start{Seeds: env.TrainingSeeds(seed, slots)}, c.Batch); err != nil {
+		return nil, err
+	}
+	c.obs.add(c.Batch.Obs)
+	return c, nil
+}
+
+// Step takes one row of actions per slot, scaled to [-1, 1] and clipped there.
+func (c *Collector) Step(unitActions []float32) error {
+	c.bounds.fromUnit(c.actions, unitActions)
+	if !env.Finite(c.actions) {
+		return errDiverged
+	}
+	if err := c.env.Step(c.actions, nil, c.Batch); err != nil {
+		return err
+	}
+	c.Steps += c.Slots
+	c.obs.add(c.Batch.Obs)
+	for slot, reward := range c.Batch.Reward {
+		c.returns[slot] += float64(reward)
+		c.discounted[slot] = c.gamma*c.discounted[slot] + float64(reward)
+		c.spread.add(c.discounted[slot])
+		if c.Batch.Ended(slot) {
+			c.finished.add(c.returns[slot])
+			c.returns[slot], c.discounted[slot] = 0, 0
+		}
+	}
+	return nil
+}
+
+// Successors yields each slot with the observation that its latest action led
+// to. Where an episode ended that is its final one, not the next one's first.
+func (c *Collector) Successors() iter.Seq2[int, []float32] {
+	return func(yield func(int, []float32) bool) {
+		ended := 0
+		for slot := range c.Slots {
+			next := env.Row(c.Batch.Obs, slot, c.ObsSize)
+			if c.Batch.Ended(slot) {
+				next = env.Row(c.Batch.FinalObs, ended, c.ObsSize)
+				ended++
+			}
+			if !yield(slot, next) {
+				return
+			}
+		}
+	}
+}
+
+// RewardScale is the factor that gives discounted returns unit variance.
+func (c *Collector) RewardScale() float32 { return inverseDeviation(c.spread.variance()) }
+
+// TakeMeanReturn returns the mean over the episodes that ended since the last
+// call, or NaN if none did.
+func (c *Collector) TakeMeanReturn() float64 {
+	finished := c.finished
+	c.finished = moments{}
+	if finished.Count == 0 {
+		return math.NaN()
+	}
+	return finished.Mean
+}

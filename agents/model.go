@@ -1,0 +1,86 @@
+package agents
+
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/simd"
+	"github.com/wakegym/wakegym/nn"
+)
+
+// Shards returns into how many parts a minibatch is cut for the cores, and the
+// rows of the largest. They depend on nothing but its size, so gradients are
+// summed in the same order at any thread count.
+func Shards(batchSize int) (count, rows int) {
+	switch {
+	case batchSize < 32:
+		count = 1
+	case batchSize < 512:
+		count = 2
+	case batchSize < 2048:
+		count = 4
+	default:
+		count = 8
+	}
+	return count, (batchSize + count - 1) / count
+}
+
+// A Model is a network in training, with a pass and a gradient for each shard.
+// Different shards may run at the same time.
+type Model struct {
+	*nn.Net
+	adam   *nn.Adam
+	passes []*nn.Pass
+	grads  [][]float32
+}
+
+// NewModel returns a randomly initialised network that reads an observation
+// followed by extra inputs.
+func (c Common) NewModel(spec env.Spec, extra, outputs int, random *env.Random, outputGain float32) (*Model, error) {
+	arch, err := c.arch(spec.Observation, extra, outputs)
+	if err != nil {
+		return nil, err
+	}
+	net, err := nn.New(arch)
+	if err != nil {
+		return nil, err
+	}
+	net.Init(&random.Rand, outputGain)
+	m := &Model{Net: net, adam: nn.NewAdam(len(net.Params()))}
+	count, rows := Shards(c.BatchSize)
+	for range count {
+		m.passes = append(m.passes, net.NewPass(rows))
+		m.grads = append(m.grads, make([]float32, len(net.Params())))
+	}
+	return m, nil
+}
+
+// Forward runs the network on one shard's rows.
+func (m *Model) Forward(shard int, x []float32, rows int) []float32 {
+	return m.passes[shard].Forward(x, rows)
+}
+
+// Backward sets the shard's gradient, given that of its last outputs.
+func (m *Model) Backward(shard int, dy []float32) { m.passes[shard].Backward(dy, m.grads[shard]) }
+
+// InputGrad is [nn.Pass.InputGrad] for one shard.
+func (m *Model) InputGrad(shard int, dy []float32) []float32 { return m.passes[shard].InputGrad(dy) }
+
+// Gradient sums the shards' gradients. Call it once after every shard's Backward.
+func (m *Model) Gradient() []float32 {
+	for _, grad := range m.grads[1:] {
+		simd.Add(m.grads[0], grad)
+	}
+	return m.grads[0]
+}
+
+// Descend takes one step of Adam against the Gradient, shortened to maxNorm
+// unless that is zero.
+func (m *Model) Descend(rate, maxNorm float32) {
+	grad, scale := m.Gradient(), float32(1)
+	if maxNorm > 0 {
+		scale = min(1, maxNorm/float32(math.Sqrt(float64(simd.SumSquares(grad)))))
+	}
+	m.adam.Step(m.Params(), grad, rate, scale)
+	m.Changed()
+}

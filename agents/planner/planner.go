@@ -1,0 +1,137 @@
+// Package planner plays the near-optimal plans that tasks make with full
+// knowledge, as a yardstick for agents.
+package planner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/par"
+	"github.com/wakegym/wakegym/internal/version"
+)
+
+// Plans holds a plan for each seed of an evaluation. It is an agents.Player.
+type Plans struct {
+	fingerprint string
+	bySeed      map[uint64]entry
+	// Unreachable lists, in order, the seeds on which no plan succeeds.
+	Unreachable []uint64
+}
+
+// An entry is a plan with the return that it earned when it was made. A cached
+// plan that earns another is stale or damaged.
+type entry struct {
+	env.Plan
+	Return float64 `json:"return"`
+}
+
+// A Request says which plans to make.
+type Request struct {
+	Problem  env.Problem
+	Episodes env.Evaluation
+	// Effort is that of env.Planner.
+	Effort int
+	// CacheDir, unless empty, keeps plans from one run to the next. A cache
+	// that cannot be read or written costs only time.
+	CacheDir string
+	// Progress, unless nil, is told how many plans are ready.
+	Progress func(done int)
+}
+
+// chunk is how many episodes are planned between two looks at the context.
+const chunk = 16
+
+// Plan plans every episode, in this process and on all cores.
+func (r Request) Plan(ctx context.Context) (*Plans, error) {
+	spec := r.Problem.Spec
+	if _, ok := env.As[env.Planner](r.Problem.NewTask()); !ok {
+		return nil, fmt.Errorf("%s has no planner", spec.ID)
+	}
+	if err := r.Episodes.Check(); err != nil {
+		return nil, err
+	}
+	plans := &Plans{fingerprint: spec.Fingerprint, bySeed: r.load(), Unreachable: []uint64{}}
+	defer r.store(plans.bySeed)
+
+	var team par.Team
+	for done := 0; done < r.Episodes.Episodes; done += chunk {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		first, entries := r.Episodes.FirstSeed+uint64(done), make([]entry, min(chunk, r.Episodes.Episodes-done))
+		team.Run(len(entries), func(i int) { entries[i] = r.plan(first+uint64(i), plans.bySeed[first+uint64(i)]) })
+		for i, e := range entries {
+			if plans.bySeed[first+uint64(i)] = e; e.Unreachable {
+				plans.Unreachable = append(plans.Unreachable, first+uint64(i))
+			}
+		}
+		if r.Progress != nil {
+			r.Progress(done + len(entries))
+		}
+	}
+	return plans, nil
+}
+
+func (r Request) plan(seed uint64, cached entry) entry {
+	task, size := r.Problem.NewTask(), r.Problem.Spec.Action.Size()
+	play := func(plan env.Plan) (total float64) {
+		task.Reset(seed, nil)
+		for step := range r.Problem.Spec.MaxSteps {
+			outcome := task.Step(actionAt(plan, step, size))
+			if total += outcome.Reward; outcome.Terminated || outcome.Truncated {
+				break
+			}
+		}
+		return total
+	}
+	if len(cached.Actions) >= size && play(cached.Plan) == cached.Return {
+		return cached
+	}
+	task.Reset(seed, nil)
+	planner, _ := env.As[env.Planner](task)
+	plan := planner.Plan(r.Effort)
+	return entry{plan, play(plan)}
+}
+
+func actionAt(plan env.Plan, step, size int) []float32 {
+	return env.Row(plan.Actions, min(step, len(plan.Actions)/size-1), size)
+}
+
+func (r Request) cacheFile() string {
+	return filepath.Join(r.CacheDir, fmt.Sprintf("%s-%s-%d.json", version.Number, r.Problem.Spec.Fingerprint, r.Effort))
+}
+
+func (r Request) load() map[uint64]entry {
+	var entries map[uint64]entry
+	data, err := os.ReadFile(r.cacheFile())
+	if r.CacheDir == "" || err != nil || json.Unmarshal(data, &entries) != nil || entries == nil {
+		return map[uint64]entry{}
+	}
+	return entries
+}
+
+func (r Request) store(entries map[uint64]entry) {
+	if data, err := json.Marshal(entries); r.CacheDir != "" && err == nil && os.MkdirAll(r.CacheDir, 0o777) == nil {
+		_ = maybe.WriteFile(r.cacheFile(), data, 0o666)
+	}
+}
+
+// Actor implements agents.Player. It refuses an environment that is not the
+// one planned for.
+func (p *Plans) Actor(spec env.Spec) (agents.Actor, error) {
+	if spec.Fingerprint != p.fingerprint {
+		return nil, fmt.Errorf("the plans are for fingerprint %s, but the server's %s has %s", p.fingerprint, spec.ID, spec.Fingerprint)
+	}
+	return agents.Script(func(env.Spec) func(agents.Moment, []float32) {
+		return func(now agents.Moment, action []float32) {
+			copy(action, actionAt(p.bySeed[now.Seed].Plan, now.Step, len(action)))
+		}
+	}).Actor(spec)
+}

@@ -1,0 +1,107 @@
+package agents
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/simd"
+	"github.com/wakegym/wakegym/nn"
+)
+
+var errDiverged = errors.New("the policy's actions are not finite: training has diverged; try a lower learning_rate")
+
+// Bounds holds the range of each element of an action.
+type Bounds struct{ Low, High []float32 }
+
+func boundsOf(action env.Fields) (Bounds, error) {
+	var b Bounds
+	for _, field := range action {
+		if field.Type != env.Float || !(field.Low < field.High) || math.IsInf(field.High-field.Low, 0) {
+			return b, fmt.Errorf("action %s is not a bounded real number, which these agents need", field.Name)
+		}
+		b.Low = append(b.Low, slices.Repeat([]float32{float32(field.Low)}, field.Size())...)
+		b.High = append(b.High, slices.Repeat([]float32{float32(field.High)}, field.Size())...)
+	}
+	return b, nil
+}
+
+// fromUnit maps rows of numbers from [-1, 1], clipped, onto the bounds.
+func (b Bounds) fromUnit(actions, unit []float32) {
+	for at := 0; at < len(unit); {
+		for i, low := range b.Low {
+			actions[at] = (low+b.High[i])/2 + (b.High[i]-low)/2*max(-1, min(unit[at], 1))
+			at++
+		}
+	}
+}
+
+// A Policy maps observations to deterministic actions. It normalises the
+// observation and runs Net. The first outputs, clipped to [-1, 1] or squashed
+// by tanh, are then stretched onto the action's bounds.
+type Policy struct {
+	Description
+	Normalizer Normalizer
+	Net        *nn.Net
+	Bounds     Bounds
+}
+
+// A Description is the part of a policy that is not numbers.
+type Description struct {
+	// Env is where the policy was trained.
+	Env env.Identity `json:"env"`
+	// Observation and Action give the names and shapes of the fields.
+	Observation string `json:"observation"`
+	Action      string `json:"action"`
+	Squash      bool   `json:"squash"`
+
+	Agent    string     `json:"agent"`
+	Settings env.Values `json:"settings"`
+	Seed     uint64     `json:"seed"`
+	Steps    int        `json:"steps"`
+}
+
+// NewPolicy returns the policy of an actor network. It shares the network, and
+// the collector's changing statistics.
+func (c *Collector) NewPolicy(actor *nn.Net, squash bool) *Policy {
+	return &Policy{
+		Description: Description{Env: c.Spec.Identity, Observation: c.Spec.Observation.String(), Action: c.Spec.Action.String(), Squash: squash},
+		Normalizer:  c.obs.Normalizer,
+		Net:         actor,
+		Bounds:      c.bounds,
+	}
+}
+
+// Actor returns what plays the policy in an environment with that spec, which
+// may differ from the training environment's in all but its fields.
+func (p *Policy) Actor(spec env.Spec) (Actor, error) {
+	arch, size := p.Net.Arch(), len(p.Bounds.Low)
+	if p.Observation != spec.Observation.String() || arch.Inputs != spec.Observation.Size() {
+		return nil, fmt.Errorf("the policy observes %s, but this environment gives %s", p.Observation, spec.Observation)
+	}
+	if p.Action != spec.Action.String() || size != spec.Action.Size() {
+		return nil, fmt.Errorf("the policy's action is %s, but this environment takes %s", p.Action, spec.Action)
+	}
+	predictor := NewPredictor(p.Net)
+	var normalized, outputs []float32
+	return func(batch *env.Batch, actions []float32) error {
+		rows := len(batch.Obs) / arch.Inputs
+		if len(normalized) != len(batch.Obs) {
+			normalized, outputs = make([]float32, len(batch.Obs)), make([]float32, rows*arch.Outputs)
+		}
+		p.Normalizer.Apply(normalized, batch.Obs)
+		predictor.Predict(outputs, normalized)
+		for row := range rows {
+			copy(env.Row(actions, row, size), env.Row(outputs, row, arch.Outputs))
+		}
+		if p.Squash {
+			simd.Tanh(actions, actions)
+		}
+		if p.Bounds.fromUnit(actions, actions); !env.Finite(actions) {
+			return errDiverged
+		}
+		return nil
+	}, nil
+}

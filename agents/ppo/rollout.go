@@ -1,0 +1,147 @@
+package ppo
+
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+)
+
+// A rollout is the experience between two rounds of updates. Transition i
+// belongs to slot i % slots, and the same slot's next one is i + slots.
+type rollout struct {
+	slots int
+	size  int // transitions held
+
+	obs      []float32 // normalised; one more step's worth follows the transitions
+	values   []float32 // of obs
+	actions  []float32 // before clipping
+	logProbs []float32
+	rewards  []float32
+	ended    []bool
+	// finalValues is, where an episode ended, the value of its final
+	// observation: zero after termination, but not after a time-out.
+	finalValues []float32
+
+	advantages, returns []float32
+	order               []int
+
+	// Scratch for the episodes that time out in one step.
+	timedOut       []int
+	timedOutObs    []float32
+	timedOutValues []float32
+}
+
+func newRollout(c *agents.Collector, steps int) *rollout {
+	size := steps * c.Slots
+	return &rollout{
+		slots:          c.Slots,
+		obs:            make([]float32, (size+c.Slots)*c.ObsSize),
+		values:         make([]float32, size+c.Slots),
+		actions:        make([]float32, size*c.ActionSize),
+		logProbs:       make([]float32, size),
+		rewards:        make([]float32, size),
+		ended:          make([]bool, size),
+		finalValues:    make([]float32, size),
+		advantages:     make([]float32, size),
+		returns:        make([]float32, size),
+		order:          make([]int, size),
+		timedOut:       make([]int, 0, c.Slots),
+		timedOutObs:    make([]float32, 0, c.Slots*c.ObsSize),
+		timedOutValues: make([]float32, c.Slots),
+	}
+}
+
+// collect fills the rollout by playing the exploring policy.
+func (l *learner) collect() error {
+	c, r := l.collector, l.rollout
+	r.size = 0
+	for step := 0; ; step++ {
+		obs := env.Row(r.obs, step, c.Slots*c.ObsSize)
+		l.policy.Normalizer.Apply(obs, c.Batch.Obs)
+		if step == l.Rollout || c.Steps >= l.Steps {
+			return nil
+		}
+		actions := env.Row(r.actions, step, c.Slots*c.ActionSize)
+		l.means.Predict(actions, obs)
+		l.explore(actions, env.Row(r.logProbs, step, c.Slots))
+		if err := c.Step(actions); err != nil {
+			return err
+		}
+		copy(r.rewards[r.size:], c.Batch.Reward)
+		l.recordEndings()
+		r.size += c.Slots
+	}
+}
+
+// explore adds Gaussian noise to the mean actions. Like all log-probabilities
+// here, those that it writes lack the constant term, which cancels in a ratio.
+func (l *learner) explore(actions, logProbs []float32) {
+	clear(logProbs)
+	for k, logStd := range l.logStd {
+		std := float32(math.Exp(float64(logStd)))
+		for slot := range logProbs {
+			noise := float32(l.random.NormFloat64())
+			actions[slot*len(l.logStd)+k] += std * noise
+			logProbs[slot] -= noise*noise/2 + logStd
+		}
+	}
+}
+
+func (l *learner) recordEndings() {
+	c, r := l.collector, l.rollout
+	r.timedOut, r.timedOutObs = r.timedOut[:0], r.timedOutObs[:0]
+	for slot, next := range c.Successors() {
+		i := r.size + slot
+		r.ended[i], r.finalValues[i] = c.Batch.Ended(slot), 0
+		if r.ended[i] && !c.Batch.Terminated[slot] {
+			r.timedOut, r.timedOutObs = append(r.timedOut, i), append(r.timedOutObs, next...)
+		}
+	}
+	l.policy.Normalizer.Apply(r.timedOutObs, r.timedOutObs)
+	l.values.Predict(r.timedOutValues, r.timedOutObs)
+	for k, i := range r.timedOut {
+		r.finalValues[i] = r.timedOutValues[k]
+	}
+}
+
+// estimateAdvantages is GAE (Schulman et al., 2016, equation 16). No sum runs
+// past the end of an episode.
+func (r *rollout) estimateAdvantages(rewardScale, gamma, lambda float32) {
+	for i := r.size - 1; i >= 0; i-- {
+		nextValue, nextAdvantage := r.values[i+r.slots], float32(0)
+		if r.ended[i] {
+			nextValue = r.finalValues[i]
+		} else if i+r.slots < r.size {
+			nextAdvantage = r.advantages[i+r.slots]
+		}
+		delta := rewardScale*r.rewards[i] + gamma*nextValue - r.values[i]
+		r.advantages[i] = delta + gamma*lambda*nextAdvantage
+		r.returns[i] = r.advantages[i] + r.values[i]
+	}
+}
+
+func (r *rollout) standardizeAdvantages() {
+	mean, variance := meanAndVariance(r.size, func(i int) float32 { return r.advantages[i] })
+	shift, scale := float32(mean), float32(1/(math.Sqrt(variance)+1e-8))
+	for i := range r.size {
+		r.advantages[i] = (r.advantages[i] - shift) * scale
+	}
+}
+
+// explainedVariance is 1 for a perfect critic, and 0 for a constant one.
+func (r *rollout) explainedVariance() float64 {
+	_, left := meanAndVariance(r.size, func(i int) float32 { return r.returns[i] - r.values[i] })
+	_, all := meanAndVariance(r.size, func(i int) float32 { return r.returns[i] })
+	return 1 - left/all
+}
+
+func meanAndVariance(n int, value func(i int) float32) (mean, variance float64) {
+	var sum, squares float64
+	for i := range n {
+		x := float64(value(i))
+		sum, squares = sum+x, squares+x*x
+	}
+	mean = sum / float64(n)
+	return mean, max(0, squares/float64(n)-mean*mean)
+}

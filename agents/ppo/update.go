@@ -1,0 +1,148 @@
+package ppo
+
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/par"
+	"github.com/wakegym/wakegym/internal/simd"
+)
+
+// An update takes gradient steps on minibatches of the rollout.
+type update struct {
+	*learner
+	shards  []*shard
+	onShard func(int)
+
+	minibatch  []int // the transitions in hand
+	inverseStd []float32
+	logStdGrad []float32
+	totals     totals // over this epoch
+}
+
+// A shard is one core's part of a minibatch. Each grad is the loss's derivative.
+type shard struct {
+	index               int
+	transitions         []int
+	obs                 []float32
+	noise               []float32 // (action − mean) / σ
+	logRatios, ratios   []float32
+	meanGrad, valueGrad []float32
+	logStdGrad          []float32
+	totals              totals
+}
+
+type totals struct{ rows, kl, clipped, actorLoss, criticLoss float64 }
+
+func newUpdate(l *learner) *update {
+	actionSize := l.collector.ActionSize
+	u := &update{learner: l, inverseStd: make([]float32, actionSize), logStdGrad: make([]float32, actionSize)}
+	count, rows := agents.Shards(l.BatchSize)
+	for i := range count {
+		u.shards = append(u.shards, &shard{
+			index:      i,
+			obs:        make([]float32, rows*l.collector.ObsSize),
+			noise:      make([]float32, rows*actionSize),
+			logRatios:  make([]float32, rows),
+			ratios:     make([]float32, rows),
+			meanGrad:   make([]float32, rows*actionSize),
+			valueGrad:  make([]float32, rows),
+			logStdGrad: make([]float32, actionSize, actionSize+32), // a cache line of its own
+		})
+	}
+	u.onShard = u.shardGradients
+	return u
+}
+
+func (u *update) run(minibatch []int, rate float32) {
+	u.gradients(minibatch)
+	u.actor.Descend(rate, float32(u.MaxGradNorm))
+	u.critic.Descend(rate, float32(u.MaxGradNorm))
+	u.logStdAdam.Step(u.logStd, u.logStdGrad, rate, 1)
+}
+
+func (u *update) gradients(minibatch []int) {
+	u.minibatch = minibatch
+	for k, logStd := range u.logStd {
+		u.inverseStd[k] = float32(math.Exp(-float64(logStd)))
+		u.logStdGrad[k] = -float32(u.Entropy) // a Gaussian's entropy is log σ and a constant
+	}
+	u.team.Run(len(u.shards), u.onShard)
+	for _, s := range u.shards {
+		simd.Add(u.logStdGrad, s.logStdGrad)
+		u.totals.rows += s.totals.rows
+		u.totals.kl += s.totals.kl
+		u.totals.clipped += s.totals.clipped
+		u.totals.actorLoss += s.totals.actorLoss
+		u.totals.criticLoss += s.totals.criticLoss
+	}
+}
+
+func (u *update) shardGradients(index int) {
+	s, obsSize := u.shards[index], u.collector.ObsSize
+	lo, hi := par.Span(index, len(u.shards), len(u.minibatch))
+	s.transitions, s.totals = u.minibatch[lo:hi], totals{rows: float64(hi - lo)}
+	for row, i := range s.transitions {
+		copy(s.obs[row*obsSize:], env.Row(u.rollout.obs, i, obsSize))
+	}
+	u.actorGradient(s)
+	u.criticGradient(s)
+}
+
+// actorGradient differentiates the clipped objective (equation 7):
+//
+//	loss = −min(ratio × A, clip(ratio, 1 − ε, 1 + ε) × A)
+func (u *update) actorGradient(s *shard) {
+	r, rows, size := u.rollout, len(s.transitions), len(u.logStd)
+	means := u.actor.Forward(s.index, s.obs, rows)
+	for row, i := range s.transitions {
+		var logProb float32
+		for k, logStd := range u.logStd {
+			noise := (r.actions[i*size+k] - means[row*size+k]) * u.inverseStd[k]
+			s.noise[row*size+k] = noise
+			logProb -= noise*noise/2 + logStd
+		}
+		s.logRatios[row] = min(logProb-r.logProbs[i], maxLogRatio)
+	}
+	simd.Exp(s.ratios[:rows], s.logRatios[:rows])
+
+	clear(s.logStdGrad)
+	epsilon, weight := float32(u.Clip), 1/float32(len(u.minibatch))
+	for row, i := range s.transitions {
+		ratio, advantage := s.ratios[row], r.advantages[i]
+		objective := ratio * advantage
+		logProbGrad := -weight * objective
+		if clipped := max(1-epsilon, min(ratio, 1+epsilon)) * advantage; clipped < objective {
+			objective, logProbGrad = clipped, 0
+			s.totals.clipped++
+		}
+		for k, noise := range env.Row(s.noise, row, size) {
+			s.meanGrad[row*size+k] = logProbGrad * noise * u.inverseStd[k]
+			s.logStdGrad[k] += logProbGrad * (noise*noise - 1)
+		}
+		s.totals.actorLoss -= float64(objective)
+		s.totals.kl += float64(ratio - 1 - s.logRatios[row])
+	}
+	u.actor.Backward(s.index, s.meanGrad)
+}
+
+// maxLogRatio keeps a ratio, and its square in the gradient's norm, finite.
+const maxLogRatio = 20
+
+// criticGradient differentiates half the squared error, or its Huber form.
+func (u *update) criticGradient(s *shard) {
+	limit := float32(math.MaxFloat32)
+	if u.CriticLoss == "huber" {
+		limit = float32(u.HuberDelta)
+	}
+	values := u.critic.Forward(s.index, s.obs, len(s.transitions))
+	weight := 1 / float32(len(u.minibatch))
+	for row, i := range s.transitions {
+		residual := values[row] - u.rollout.returns[i]
+		slope := max(-limit, min(residual, limit))
+		s.valueGrad[row] = weight * slope
+		s.totals.criticLoss += float64(slope * (residual - slope/2))
+	}
+	u.critic.Backward(s.index, s.valueGrad)
+}

@@ -1,0 +1,148 @@
+// Package sac is soft actor-critic with twin critics and a learned temperature
+// (Haarnoja et al., "Soft Actor-Critic Algorithms and Applications", 2018).
+package sac
+
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/nn"
+)
+
+// Settings are SAC's options.
+type Settings struct {
+	agents.Common
+	UpdatesPerStep int     `option:"updates_per_step" range:"1 10000" help:"gradient steps per step of the batch"`
+	WarmUp         int     `option:"warm_up" range:"0 1e9" help:"transitions with random actions before the first update; at most a fifth of steps"`
+	BufferSize     int     `option:"buffer_size" range:"1 1e9" help:"the most transitions that the replay buffer keeps"`
+	BufferMB       int     `option:"buffer_mb" range:"1 16384" help:"the most memory that the replay buffer takes, in MiB"`
+	Tau            float64 `option:"tau" range:"0 1" help:"how far the target critics move per update"`
+	Temperature    float64 `option:"temperature" range:"1e-9 100" help:"α at the start, against returns scaled to unit variance"`
+	TargetEntropy  float64 `option:"target_entropy" range:"-20 0.69" help:"the entropy that α is tuned to keep, per element of the action"`
+}
+
+// Algorithm returns SAC with its default settings.
+func Algorithm() agents.Algorithm {
+	defaults := Settings{
+		Common: agents.Common{
+			Steps: 1_500_000, Envs: 16, Hidden: []int{64, 64}, Activation: "relu", Convs: agents.DefaultConvs(),
+			BatchSize: 256, Rate: 2e-3, FinalRate: 0.05, Gamma: 0.99, Validations: 20, ValidationEpisodes: 500,
+		},
+		UpdatesPerStep: 1, WarmUp: 5000, BufferSize: 1_000_000, BufferMB: 512, Tau: 0.01, Temperature: 0.05, TargetEntropy: -1,
+	}
+	return agents.Algorithm{Name: "sac", Options: env.Declare(defaults),
+		New: func(c *agents.Collector, resolved env.Values, seed uint64) (agents.Learner, error) {
+			return newLearner(c, env.Fill[Settings](resolved), seed)
+		}}
+}
+
+type learner struct {
+	Settings
+	collector *agents.Collector
+	random    *env.Random
+	policy    *agents.Policy
+	replay    *replay
+
+	// The actor gives the mean of each element of the action, then each raw
+	// log σ. A critic reads an observation, then an action.
+	actor            *agents.Model
+	critics, targets [2]*agents.Model
+	logAlpha         []float32 // one number
+	logAlphaAdam     *nn.Adam
+	updates          int
+	update           *update
+
+	// Scratch for acting.
+	predictor                          *agents.Predictor
+	obs, normalized, outputs, explored []float32
+}
+
+func newLearner(c *agents.Collector, s Settings, seed uint64) (*learner, error) {
+	s.WarmUp = min(s.WarmUp, s.Steps/5)
+	if err := agents.CheckBuffer("batch_size and the observation", 4*s.BatchSize*c.ObsSize); err != nil {
+		return nil, err
+	}
+	l := &learner{
+		Settings:     s,
+		collector:    c,
+		random:       env.NewRandom("sac", seed),
+		replay:       newReplay(c.ObsSize, c.ActionSize, min(s.BufferSize, s.Steps+c.Slots), s.BufferMB<<20),
+		logAlpha:     []float32{float32(math.Log(s.Temperature))},
+		logAlphaAdam: nn.NewAdam(1),
+		obs:          make([]float32, c.Slots*c.ObsSize),
+		normalized:   make([]float32, c.Slots*c.ObsSize),
+		outputs:      make([]float32, c.Slots*2*c.ActionSize),
+		explored:     make([]float32, c.Slots*c.ActionSize),
+	}
+	var err error
+	if l.actor, err = s.NewModel(c.Spec, 0, 2*c.ActionSize, l.random, 0.01); err != nil {
+		return nil, err
+	}
+	for i := range l.critics {
+		if l.critics[i], err = s.NewModel(c.Spec, c.ActionSize, 1, l.random, 0.1); err != nil {
+			return nil, err
+		}
+		if l.targets[i], err = s.NewModel(c.Spec, c.ActionSize, 1, l.random, 0.1); err != nil {
+			return nil, err
+		}
+		l.targets[i].Track(l.critics[i].Net, 1)
+	}
+	l.predictor = agents.NewPredictor(l.actor.Net)
+	l.policy = c.NewPolicy(l.actor.Net, true)
+	l.update = newUpdate(l)
+	return l, nil
+}
+
+func (l *learner) Policy() *agents.Policy { return l.policy }
+func (l *learner) Updates() int           { return l.updates }
+
+func (l *learner) Iterate() error {
+	c := l.collector
+	copy(l.obs, c.Batch.Obs)
+	l.explore()
+	if err := c.Step(l.explored); err != nil {
+		return err
+	}
+	for slot, next := range c.Successors() {
+		obs, action := env.Row(l.obs, slot, c.ObsSize), env.Row(l.explored, slot, c.ActionSize)
+		l.replay.add(transition{obs, action, next, c.Batch.Reward[slot], c.Batch.Terminated[slot]})
+	}
+	if c.Steps <= l.WarmUp {
+		return nil
+	}
+	for range l.UpdatesPerStep {
+		l.update.run(l.RateAt(c.Steps - c.Slots))
+		l.updates++
+	}
+	return nil
+}
+
+// explore samples an action for each slot.
+func (l *learner) explore() {
+	if l.collector.Steps < l.WarmUp {
+		for i := range l.explored {
+			l.explored[i] = float32(l.random.Uniform(-1, 1))
+		}
+		return
+	}
+	l.policy.Normalizer.Apply(l.normalized, l.obs)
+	l.predictor.Predict(l.outputs, l.normalized)
+	size := l.collector.ActionSize
+	for slot := range l.collector.Slots {
+		outputs := env.Row(l.outputs, slot, 2*size)
+		for k := range size {
+			l.explored[slot*size+k] = draw(outputs[k], outputs[size+k], l.random.NormFloat64()).action
+		}
+	}
+}
+
+func (l *learner) Diagnostics() []agents.Diagnostic {
+	t := l.update.totals()
+	return []agents.Diagnostic{
+		{Name: "critic_loss", Value: t.criticLoss},
+		{Name: "actor_loss", Value: t.actorLoss},
+		{Name: "entropy", Value: t.entropy},
+		{Name: "temperature", Value: math.Exp(float64(l.logAlpha[0]))},
+	}
+}
