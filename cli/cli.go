@@ -1,0 +1,102 @@
+// Package cli is the wakegym command line. It takes a registry, so a program
+// with environments of its own gets every command by calling [Main].
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/version"
+)
+
+// Main runs the process's command line, and exits with status 1 if it fails.
+// The registry's first environment is the default.
+func Main(registry env.Registry) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal kills at once
+	if err := Run(ctx, registry, os.Args[1:], os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "wakegym:", err)
+		os.Exit(1)
+	}
+}
+
+// A program is what the commands share. Results go to stdout; progress and
+// remarks go to stderr.
+type program struct {
+	registry       env.Registry
+	stdout, stderr io.Writer
+}
+
+// Run runs one command line, given without the program's name.
+func Run(ctx context.Context, registry env.Registry, args []string, stdout, stderr io.Writer) error {
+	p := &program{registry, stdout, stderr}
+	app := &urfave.App{
+		Name:                      "wakegym",
+		Usage:                     "train and compare control agents in fluids",
+		Version:                   version.Number,
+		Commands:                  []*urfave.Command{p.trainCommand(), p.evalCommand(), p.serveCommand(), p.envsCommand(), p.agentsCommand()},
+		Writer:                    stdout,
+		ErrWriter:                 stderr,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*urfave.Context, error) {},
+	}
+	app.Action = chooseCommand(app.Commands)
+	guardUsage(app.Commands)
+	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+// chooseCommand is the action of a command that only has subcommands.
+func chooseCommand(commands []*urfave.Command) urfave.ActionFunc {
+	var names []string
+	for _, command := range commands {
+		names = append(names, command.Name)
+	}
+	return func(c *urfave.Context) error {
+		if c.Args().Present() {
+			return errors.New(env.Unknown("command", c.Args().First(), names))
+		}
+		return urfave.ShowSubcommandHelp(c)
+	}
+}
+
+// guardUsage makes each command answer a mistake with one line, and refuse
+// arguments beyond the one that its ArgsUsage names.
+func guardUsage(commands []*urfave.Command) {
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand = usageError, true
+		if len(command.Subcommands) > 0 {
+			command.Action = chooseCommand(command.Subcommands)
+			guardUsage(command.Subcommands)
+			continue
+		}
+		allowed := min(len(command.ArgsUsage), 1)
+		command.Before = func(c *urfave.Context) error {
+			if c.NArg() > allowed {
+				return usageError(c, fmt.Errorf("unexpected argument %q; flags go first", c.Args().Get(allowed)), true)
+			}
+			return nil
+		}
+	}
+}
+
+func usageError(c *urfave.Context, err error, _ bool) error {
+	return fmt.Errorf("%w (see %s --help)", err, c.Command.HelpName)
+}
+
+func jsonFlag() urfave.Flag {
+	return &urfave.BoolFlag{Name: "json", Usage: "print the result as one JSON object"}
+}
+
+func (p *program) printJSON(result any) error { return json.NewEncoder(p.stdout).Encode(result) }
+
+func (p *program) remark(format string, args ...any) { fmt.Fprintf(p.stderr, format+"\n", args...) }

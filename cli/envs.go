@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"fmt"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+func (p *program) envsCommand() *urfave.Command {
+	return &urfave.Command{
+		Name:      "envs",
+		Usage:     "list the environments, or describe one",
+		ArgsUsage: "[ID]",
+		Flags:     p.venueFlags()[1:],
+		Action:    p.envs,
+	}
+}
+
+func (p *program) envs(c *urfave.Context) error {
+	link, err := p.connect(c)
+	if err != nil {
+		return err
+	}
+	defer link.close()
+	if !c.Args().Present() {
+		t := table{{"id", "task"}}
+		for _, d := range link.offered {
+			t = append(t, []string{d.ID, d.Summary})
+		}
+		return t.print(p.stdout)
+	}
+
+	venue, err := link.venue(c, c.Args().First(), nil)
+	if err != nil {
+		return err
+	}
+	e, err := link.Make(env.Config{ID: venue.ID, Options: venue.Options, Size: 1})
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	d, _ := link.offered.Find(venue.ID)
+	fmt.Fprintf(p.stdout, "%s: %s\nfingerprint %s\n", d.ID, d.Summary, e.Spec().Fingerprint)
+	for _, t := range describe(d.Options, e.Spec()) {
+		fmt.Fprintln(p.stdout)
+		if err := t.print(p.stdout); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describe(options env.Options, spec env.Spec) []table {
+	return []table{
+		optionTable("option", options),
+		optionTable("reset option", spec.ResetOptions),
+		fieldTable("observation", spec.Observation),
+		fieldTable("action", spec.Action),
+		fieldTable("info", spec.Info),
+	}
+}

@@ -1,0 +1,55 @@
+// Package render draws scenes and charts as PNG.
+package render
+
+import (
+	"bytes"
+	"image/color"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+)
+
+// headerHeight is the room for a figure's title.
+const headerHeight = 26
+
+func sans(size vg.Length) font.Font {
+	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+}
+
+// ink returns the colour of the i-th line of a picture. The lines stand out
+// against the field's red and blue.
+func ink(i int) color.Color {
+	inks := [...]color.RGBA{{0x11, 0x11, 0x11, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff}}
+	return inks[i%len(inks)]
+}
+
+func newPlot(title string) *plot.Plot {
+	p := plot.New()
+	p.Title.Text, p.Title.TextStyle.Font = title, sans(10)
+	p.Legend.TextStyle.Font = sans(9)
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = sans(10), sans(8)
+	}
+	return p
+}
+
+// figure lays out panels of the given size under a title.
+func figure(title string, panels []*plot.Plot, columns int, width, height vg.Length) ([]byte, error) {
+	rows := (len(panels) + columns - 1) / columns
+	image := vgimg.NewWith(vgimg.UseWH(vg.Length(columns)*width, vg.Length(rows)*height+headerHeight), vgimg.UseDPI(110))
+	canvas := draw.New(image)
+	style := draw.TextStyle{Color: color.Black, Font: sans(11), XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: plot.DefaultTextHandler}
+	canvas.FillText(style, vg.Point{X: canvas.Center().X, Y: canvas.Max.Y - headerHeight/2}, title)
+
+	body := draw.Crop(canvas, 0, 0, 0, -headerHeight)
+	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: 12, PadY: 8, PadLeft: 6, PadRight: 12, PadBottom: 6}
+	for i, panel := range panels {
+		panel.Draw(tiles.At(body, i%columns, i/columns))
+	}
+	var png bytes.Buffer
+	_, err := vgimg.PngCanvas{Canvas: image}.WriteTo(&png)
+	return png.Bytes(), err
+}

@@ -1,0 +1,17 @@
+// Package scenario is the catalogue of built-in environments.
+package scenario
+
+import (
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sink"
+	"github.com/wakegym/wakegym/env/vortex"
+)
+
+// Builtin returns the built-in environments. The first is the default.
+func Builtin() env.Registry {
+	registry := env.Registry{vortex.Feng(), vortex.Gunnarson(), sink.Definition()}
+	for i, d := range registry {
+		registry[i].Tuned = tuned(d.ID)
+	}
+	return registry
+}
