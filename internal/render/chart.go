@@ -41,7 +41,7 @@ func Charts(title string, charts []Chart) ([]byte, error) {
 				p.Legend.Add(series.Name, line)
 			}
 		}
-		p.Legend.YOffs = 16
+		p.Legend.YOffs, p.Legend.XOffs = 80, -12
 		panels = append(panels, p)
 	}
 	return figure(title, panels, len(panels), 400, 270)

@@ -29,7 +29,7 @@ func ink(i int) color.Color {
 func newPlot(title string) *plot.Plot {
 	p := plot.New()
 	p.Title.Text, p.Title.TextStyle.Font = title, sans(10)
-	p.Legend.TextStyle.Font = sans(9)
+	p.Legend.TextStyle.Font, p.Legend.Padding = sans(9), 2
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = sans(10), sans(8)
 	}

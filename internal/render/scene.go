@@ -61,7 +61,7 @@ func aspectOf(r env.Rect) float64 { return max(0.2, min((r.Y1-r.Y0)/(r.X1-r.X0),
 func (panel Panel) plot(withLegend bool) *plot.Plot {
 	p, b := newPlot(panel.Title), panel.Scene.Bounds
 	p.Add(plotter.NewImage(paint(panel.Scene), b.X0, b.Y0, b.X1, b.Y1))
-	p.Legend.Top, p.Legend.Left, p.Legend.XOffs = true, true, 4
+	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = true, true, 4, -4
 	named := map[string]bool{}
 	add := func(name string, thing interface {
 		plot.Plotter
