@@ -92,8 +92,8 @@ func TestReferenceCases(t *testing.T) {
 	}
 }
 
-// compareGrids plays episodes on the default grid and on a finer one, half with
-// sinks anywhere and half with sinks near the source's y.
+// compareGrids plays episodes on the default grid and on a finer one. The sinks
+// lie anywhere, or near the source's y, or bunched, often against a wall.
 func compareGrids(t *testing.T, grid, episodes int) {
 	t.Helper()
 	coarse, fine := newTask(t, nil), newTask(t, env.Values{"grid": grid})
@@ -115,8 +115,9 @@ func compareGrids(t *testing.T, grid, episodes int) {
 		}
 
 		actions := randomActions(seed, coarse.Steps)
-		for i := range actions[:episode%2*len(actions)] {
-			actions[i] = float32(2*source[1]-1) + 0.3*actions[i]
+		bunch := actions[0]
+		for i, anywhere := range actions {
+			actions[i] = [...]float32{anywhere, float32(2*source[1]-1) + 0.3*anywhere, bunch + 0.5*anywhere}[episode%3]
 		}
 		worstReturn = max(worstReturn, share(play(coarse, actions), play(fine, actions)))
 	}

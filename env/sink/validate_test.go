@@ -9,7 +9,7 @@ import (
 	"github.com/wakegym/wakegym/env"
 )
 
-func TestValidateGrid(t *testing.T) { compareGrids(t, 128, 300) }
+func TestValidateGrid(t *testing.T) { compareGrids(t, 128, 1000) }
 
 // The wanted means come from an independent solver, on 300 other episodes, and
 // have a standard error of about 4 %.

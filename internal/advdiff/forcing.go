@@ -35,36 +35,53 @@ func (f *Forcing) Clear() {
 }
 
 // AddAlongX adds a peak, whose centre lies in [0, 1], to X of a term.
-func (f *Forcing) AddAlongX(term int, p Peak) { p.spread(f.alongX.Row(term), f.scheme.halfStep) }
+func (f *Forcing) AddAlongX(term int, p Peak) { p.spread(f.alongX.Row(term), f.scheme.halfStep, true) }
 
 // AddAlongY adds a peak, whose centre lies in [0, 1], to Y of a term.
-func (f *Forcing) AddAlongY(term int, p Peak) {
-	nodes := f.alongY.Row(term)
-	p.spread(nodes, 1)
-	nodes[len(nodes)-1] = 0 // the wall at y = 1
-}
+func (f *Forcing) AddAlongY(term int, p Peak) { p.spread(f.alongY.Row(term), 1, false) }
 
 // negligible is the fraction of a peak's height at which its tails are cut off.
 const negligible = 1e-9
 
-// spread adds the peak, times scale, to the nodes. Each node gets the mean under
-// its hat function, which keeps the peak's mass and centre however narrow it is,
-// less a twelfth of the means' second difference, which undoes the hats' blur.
-func (p Peak) spread(nodes []float32, scale float64) {
+// spread adds the peak, times scale, to the nodes of a line that begins at a
+// wall and is either open at its end or meets another wall.
+//
+// Each node gets the mass under its hat function, which keeps the peak's mass and
+// centre however narrow it is. Each then takes back a twelfth of its mass in the
+// pattern of a second difference, which undoes the hats' blur.
+func (p Peak) spread(nodes []float32, scale float64, open bool) {
 	n := len(nodes)
-	var means [MaxCells + 2]float64
-	p.hatMeans(means[:n+1])
-	means[n+1] = means[n-1] // mirrored at the open end
+	var masses, blur [MaxCells + 1]float64
+	p.hatMasses(masses[:n+1])
+	for k := 1; k < n; k++ {
+		blur[k-1] += masses[k]
+		blur[k] -= 2 * masses[k]
+		blur[k+1] += masses[k]
+	}
+	atWall := func(wall, inward int) {
+		for k, weight := range [...]float64{2, -5, 4, -1} {
+			blur[wall+k*inward] += weight * masses[wall]
+		}
+	}
+	atWall(0, 1)
+	if open { // the line goes on as its mirror image
+		blur[n-1] += 2 * masses[n]
+		masses[n], blur[n] = 2*masses[n], 2*blur[n]-4*masses[n]
+	} else {
+		atWall(n, -1)
+		masses[n], blur[n] = 0, 0
+	}
 	for k := range nodes {
-		nodes[k] += float32(scale * p.Height * (14*means[k+1] - means[k] - means[k+2]) / 12)
+		nodes[k] += float32(scale * p.Height * (masses[k+1] - blur[k+1]/12))
 	}
 }
 
-// hatMeans sets the mean of the peak, at unit height, under the hat of each node
-// but the first. A mean is a second difference of the second antiderivative.
-func (p Peak) hatMeans(means []float64) {
-	n := len(means) - 1
-	centre, width := p.Centre*float64(n), p.Width*float64(n) // in cells
+// hatMasses sets the integral of the peak, at unit height and with lengths in
+// cells, times each node's hat. That is a second difference of the peak's second
+// antiderivative. The first and last hats are halves.
+func (p Peak) hatMasses(masses []float64) {
+	n := len(masses) - 1
+	centre, width := p.Centre*float64(n), p.Width*float64(n)
 	cell, decay := min(int(centre), n-1), math.Exp(-1/width)
 	along := centre - float64(cell)
 
@@ -79,10 +96,10 @@ func (p Peak) hatMeans(means []float64) {
 	// The antiderivative is width² × value + width × |k − centre|. Its second
 	// part shares the peak's mass between the two nearest nodes.
 	for k := 1; k < n; k++ {
-		means[k] = width * width * (values[k-1] - 2*values[k] + values[k+1])
+		masses[k] = width * width * (values[k-1] - 2*values[k] + values[k+1])
 	}
-	means[n] = width * (width*(values[n-1]-values[n]) - values[n])
-	means[cell] += 2 * width * (1 - along)
-	means[cell+1] += 2 * width * along
-	means[0], means[n] = 0, 2*means[n] // the last hat is half a hat
+	masses[0] = width * (width*(values[1]-values[0]) - values[0])
+	masses[n] = width * (width*(values[n-1]-values[n]) - values[n])
+	masses[cell] += 2 * width * (1 - along)
+	masses[cell+1] += 2 * width * along
 }

@@ -126,24 +126,29 @@ func TestOrderOfTheOpenEnd(t *testing.T) {
 }
 
 // A peak's nodes must weigh a smooth function as the peak does, however narrow
-// it is and wherever it lies. The function obeys the conditions at both ends.
+// it is and wherever it lies. The functions obey the conditions at both ends, and
+// are curved at the walls, as the layers of a stream are.
 func TestPeaksKeepTheirMoments(t *testing.T) {
 	const cells = 32
-	smooth := func(s float64) float64 { return math.Sin(1.5 * math.Pi * s) }
-	for _, width := range []float64{0.001, 0.01, 0.05, 1} {
-		for _, centre := range []float64{0, 0.01, 0.2, 0.5, 0.777, 0.99, 1} {
-			peak := Peak{Centre: centre, Width: width, Height: 3}
-			nodes := make([]float32, cells)
-			peak.spread(nodes, 1)
-			nodes[cells-1] /= 2
-			got := 0.0
-			for k, value := range nodes {
-				got += float64(value) * smooth(float64(k+1)/cells) / cells
-			}
-			product := func(s float64) float64 { return peak.At(s) * smooth(s) }
-			want := quad.Fixed(product, 0, centre, 300, nil, 0) + quad.Fixed(product, centre, 1, 300, nil, 0)
-			if mass := 2 * width * peak.Height; math.Abs(got-want) > 2e-3*mass {
-				t.Errorf("%+v weighs the function as %v, want %v", peak, got, want)
+	for open, smooth := range map[bool]func(float64) float64{
+		true:  func(s float64) float64 { return 1 - math.Exp(-10*s) - 10*math.Exp(-10)*s },
+		false: func(s float64) float64 { return (1 - math.Exp(-10*s)) * (1 - math.Exp(10*(s-1))) },
+	} {
+		for width, tolerance := range map[float64]float64{0.001: 1e-2, 0.01: 3e-3, 0.05: 3e-4, 1: 3e-5} {
+			for _, centre := range []float64{0, 0.01, 0.2, 0.5, 0.777, 0.99, 1} {
+				peak := Peak{Centre: centre, Width: width, Height: 3}
+				nodes := make([]float32, cells)
+				peak.spread(nodes, 1, open)
+				nodes[cells-1] /= 2
+				got := 0.0
+				for k, value := range nodes {
+					got += float64(value) * smooth(float64(k+1)/cells) / cells
+				}
+				product := func(s float64) float64 { return peak.At(s) * smooth(s) }
+				want := quad.Fixed(product, 0, centre, 300, nil, 0) + quad.Fixed(product, centre, 1, 300, nil, 0)
+				if mass := 2 * width * peak.Height; math.Abs(got-want) > tolerance*mass {
+					t.Errorf("%+v, open %v: the nodes weigh the function as %v, want %v", peak, open, got, want)
+				}
 			}
 		}
 	}
