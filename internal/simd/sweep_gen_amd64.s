@@ -8,140 +8,240 @@ TEXT ·sweepByRowAVX2(SB), NOSPLIT, $0-112
 	MOVQ state_base+0(FP), AX
 	MOVQ solution_base+24(FP), CX
 	MOVQ load_base+48(FP), DX
-	MOVQ cols+104(FP), BX
-	MOVQ $+0, SI
-	SUBQ $+8, BX
-	JL   tail2
+	MOVQ $+0, BX
+	MOVQ cols+104(FP), SI
 
-loop1:
+pairs1:
+	CMPQ    SI, $+16
+	JL      rest2
 	MOVQ    bands_base+72(FP), DI
-	MOVQ    cols+104(FP), R8
-	MOVQ    SI, R9
+	MOVQ    BX, R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPS (AX)(R8*4), Y2
+	VADDPS  (DX)(R8*4), Y2, Y2
+	VMOVUPS 32(AX)(R8*4), Y3
+	VADDPS  32(DX)(R8*4), Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    rows+96(FP), R9
+	DECQ    R9
+
+repeat3:
+	MOVQ         R8, R10
+	ADDQ         cols+104(FP), R10
+	VBROADCASTSS (DI), Y6
+	VBROADCASTSS 4(DI), Y7
+	VBROADCASTSS 8(DI), Y8
+	VBROADCASTSS 12(DI), Y9
+	VMOVUPS      (AX)(R10*4), Y10
+	VADDPS       (DX)(R10*4), Y10, Y10
+	VMULPS       Y6, Y0, Y0
+	VFMADD231PS  Y7, Y2, Y0
+	VFMADD231PS  Y8, Y10, Y0
+	VFNMADD132PS Y9, Y0, Y4
+	VMOVUPS      Y4, (CX)(R8*4)
+	VMOVAPS      Y2, Y0
+	VMOVAPS      Y10, Y2
+	VMOVUPS      32(AX)(R10*4), Y10
+	VADDPS       32(DX)(R10*4), Y10, Y10
+	VMULPS       Y6, Y1, Y1
+	VFMADD231PS  Y7, Y3, Y1
+	VFMADD231PS  Y8, Y10, Y1
+	VFNMADD132PS Y9, Y1, Y5
+	VMOVUPS      Y5, 32(CX)(R8*4)
+	VMOVAPS      Y3, Y1
+	VMOVAPS      Y10, Y3
+	MOVQ         R10, R8
+	ADDQ         $+20, DI
+	DECQ         R9
+	JNZ          repeat3
+	VBROADCASTSS (DI), Y6
+	VBROADCASTSS 4(DI), Y7
+	VBROADCASTSS 8(DI), Y8
+	VBROADCASTSS 12(DI), Y9
+	VXORPS       Y10, Y10, Y10
+	VMULPS       Y6, Y0, Y0
+	VFMADD231PS  Y7, Y2, Y0
+	VFMADD231PS  Y8, Y10, Y0
+	VFNMADD132PS Y9, Y0, Y4
+	VMOVUPS      Y4, (CX)(R8*4)
+	VMOVAPS      Y2, Y0
+	VMOVAPS      Y10, Y2
+	VXORPS       Y0, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VFMADD231PS  Y7, Y3, Y1
+	VFMADD231PS  Y8, Y0, Y1
+	VFNMADD132PS Y9, Y1, Y5
+	VMOVUPS      Y5, 32(CX)(R8*4)
+	VMOVAPS      Y3, Y1
+	VMOVAPS      Y0, Y3
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS bits40000000<>+0(SB), Y2
+	MOVQ         rows+96(FP), R9
+
+repeat4:
+	VBROADCASTSS 16(DI), Y3
+	VMOVUPS      (CX)(R8*4), Y4
+	VFNMADD132PS Y3, Y4, Y0
+	VMOVUPS      Y0, (CX)(R8*4)
+	VMOVUPS      (AX)(R8*4), Y4
+	VFMSUB231PS  Y2, Y0, Y4
+	VMOVUPS      Y4, (AX)(R8*4)
+	VMOVUPS      32(CX)(R8*4), Y4
+	VFNMADD132PS Y3, Y4, Y1
+	VMOVUPS      Y1, 32(CX)(R8*4)
+	VMOVUPS      32(AX)(R8*4), Y3
+	VFMSUB231PS  Y2, Y1, Y3
+	VMOVUPS      Y3, 32(AX)(R8*4)
+	SUBQ         cols+104(FP), R8
+	ADDQ         $-20, DI
+	DECQ         R9
+	JNZ          repeat4
+	ADDQ         $+16, BX
+	SUBQ         $+16, SI
+	JMP          pairs1
+
+rest2:
+	MOVQ $+0, DI
+	SUBQ $+8, SI
+	JL   tail6
+
+loop5:
+	ADDQ    BX, DI
+	MOVQ    bands_base+72(FP), R8
+	MOVQ    DI, R9
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS (AX)(R9*4), Y1
-	VMOVUPS (DX)(R9*4), Y2
-	VADDPS  Y2, Y1, Y1
+	VADDPS  (DX)(R9*4), Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    rows+96(FP), R10
 	DECQ    R10
 
-repeat4:
+repeat8:
 	MOVQ         R9, R11
-	ADDQ         R8, R11
-	VMOVUPS      (AX)(R11*4), Y3
-	VMOVUPS      (DX)(R11*4), Y4
-	VADDPS       Y4, Y3, Y3
-	VBROADCASTSS (DI), Y4
-	VMULPS       Y4, Y0, Y0
-	VBROADCASTSS 4(DI), Y4
+	ADDQ         cols+104(FP), R11
+	VBROADCASTSS (R8), Y3
+	VBROADCASTSS 4(R8), Y4
+	VBROADCASTSS 8(R8), Y5
+	VBROADCASTSS 12(R8), Y6
+	VMOVUPS      (AX)(R11*4), Y7
+	VADDPS       (DX)(R11*4), Y7, Y7
+	VMULPS       Y3, Y0, Y0
 	VFMADD231PS  Y4, Y1, Y0
-	VBROADCASTSS 8(DI), Y4
-	VFMADD231PS  Y4, Y3, Y0
-	VBROADCASTSS 12(DI), Y4
-	VFNMADD213PS Y0, Y4, Y2
+	VFMADD231PS  Y5, Y7, Y0
+	VFNMADD132PS Y6, Y0, Y2
 	VMOVUPS      Y2, (CX)(R9*4)
 	VMOVAPS      Y1, Y0
-	VMOVAPS      Y3, Y1
+	VMOVAPS      Y7, Y1
 	MOVQ         R11, R9
-	ADDQ         $+20, DI
+	ADDQ         $+20, R8
 	DECQ         R10
-	JNZ          repeat4
-	VXORPS       Y3, Y3, Y3
-	VBROADCASTSS (DI), Y4
-	VMULPS       Y4, Y0, Y0
-	VBROADCASTSS 4(DI), Y4
+	JNZ          repeat8
+	VBROADCASTSS (R8), Y3
+	VBROADCASTSS 4(R8), Y4
+	VBROADCASTSS 8(R8), Y5
+	VBROADCASTSS 12(R8), Y6
+	VXORPS       Y7, Y7, Y7
+	VMULPS       Y3, Y0, Y0
 	VFMADD231PS  Y4, Y1, Y0
-	VBROADCASTSS 8(DI), Y1
-	VFMADD231PS  Y1, Y3, Y0
-	VBROADCASTSS 12(DI), Y1
-	VFNMADD213PS Y0, Y1, Y2
+	VFMADD231PS  Y5, Y7, Y0
+	VFNMADD132PS Y6, Y0, Y2
 	VMOVUPS      Y2, (CX)(R9*4)
+	VMOVAPS      Y1, Y0
+	VMOVAPS      Y7, Y1
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS bits40000000<>+0(SB), Y1
 	MOVQ         rows+96(FP), R10
 
-repeat5:
-	VMOVUPS      (CX)(R9*4), Y2
-	VBROADCASTSS 16(DI), Y3
-	VFNMADD213PS Y2, Y3, Y0
+repeat9:
+	VBROADCASTSS 16(R8), Y2
+	VMOVUPS      (CX)(R9*4), Y3
+	VFNMADD132PS Y2, Y3, Y0
 	VMOVUPS      Y0, (CX)(R9*4)
 	VMOVUPS      (AX)(R9*4), Y2
 	VFMSUB231PS  Y1, Y0, Y2
 	VMOVUPS      Y2, (AX)(R9*4)
-	SUBQ         R8, R9
-	ADDQ         $-20, DI
+	SUBQ         cols+104(FP), R9
+	ADDQ         $-20, R8
 	DECQ         R10
-	JNZ          repeat5
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	JGE          loop1
+	JNZ          repeat9
+	SUBQ         BX, DI
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	JGE          loop5
 
-tail2:
-	ADDQ       $+8, BX
-	JZ         done3
-	MOVQ       BX, DI
-	LEAQ       firstLanes<>+0(SB), BX
-	NEGQ       DI
-	VMOVUPS    32(BX)(DI*4), Y0
-	MOVQ       bands_base+72(FP), BX
-	MOVQ       cols+104(FP), DI
+tail6:
+	ADDQ       $+8, SI
+	JZ         done7
+	MOVQ       SI, R8
+	LEAQ       firstLanes<>+0(SB), SI
+	NEGQ       R8
+	VMOVUPS    32(SI)(R8*4), Y0
+	ADDQ       BX, DI
+	MOVQ       bands_base+72(FP), SI
+	MOVQ       DI, R8
 	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (AX)(SI*4), Y0, Y2
-	VMASKMOVPS (DX)(SI*4), Y0, Y3
+	VMASKMOVPS (AX)(R8*4), Y0, Y2
+	VMASKMOVPS (DX)(R8*4), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	MOVQ       rows+96(FP), R8
-	DECQ       R8
+	MOVQ       rows+96(FP), R9
+	DECQ       R9
 
-repeat6:
-	MOVQ         SI, R9
-	ADDQ         DI, R9
-	VMASKMOVPS   (AX)(R9*4), Y0, Y4
-	VMASKMOVPS   (DX)(R9*4), Y0, Y5
-	VADDPS       Y5, Y4, Y4
-	VBROADCASTSS (BX), Y5
-	VMULPS       Y5, Y1, Y1
-	VBROADCASTSS 4(BX), Y5
+repeat10:
+	MOVQ         R8, R10
+	ADDQ         cols+104(FP), R10
+	VBROADCASTSS (SI), Y4
+	VBROADCASTSS 4(SI), Y5
+	VBROADCASTSS 8(SI), Y6
+	VBROADCASTSS 12(SI), Y7
+	VMASKMOVPS   (AX)(R10*4), Y0, Y8
+	VMASKMOVPS   (DX)(R10*4), Y0, Y9
+	VADDPS       Y9, Y8, Y8
+	VMULPS       Y4, Y1, Y1
 	VFMADD231PS  Y5, Y2, Y1
-	VBROADCASTSS 8(BX), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS 12(BX), Y5
-	VFNMADD213PS Y1, Y5, Y3
-	VMASKMOVPS   Y3, Y0, (CX)(SI*4)
+	VFMADD231PS  Y6, Y8, Y1
+	VFNMADD132PS Y7, Y1, Y3
+	VMASKMOVPS   Y3, Y0, (CX)(R8*4)
 	VMOVAPS      Y2, Y1
-	VMOVAPS      Y4, Y2
-	MOVQ         R9, SI
-	ADDQ         $+20, BX
-	DECQ         R8
-	JNZ          repeat6
-	VXORPS       Y4, Y4, Y4
-	VBROADCASTSS (BX), Y5
-	VMULPS       Y5, Y1, Y1
-	VBROADCASTSS 4(BX), Y5
+	VMOVAPS      Y8, Y2
+	MOVQ         R10, R8
+	ADDQ         $+20, SI
+	DECQ         R9
+	JNZ          repeat10
+	VBROADCASTSS (SI), Y4
+	VBROADCASTSS 4(SI), Y5
+	VBROADCASTSS 8(SI), Y6
+	VBROADCASTSS 12(SI), Y7
+	VXORPS       Y8, Y8, Y8
+	VMULPS       Y4, Y1, Y1
 	VFMADD231PS  Y5, Y2, Y1
-	VBROADCASTSS 8(BX), Y2
-	VFMADD231PS  Y2, Y4, Y1
-	VBROADCASTSS 12(BX), Y2
-	VFNMADD213PS Y1, Y2, Y3
-	VMASKMOVPS   Y3, Y0, (CX)(SI*4)
+	VFMADD231PS  Y6, Y8, Y1
+	VFNMADD132PS Y7, Y1, Y3
+	VMASKMOVPS   Y3, Y0, (CX)(R8*4)
+	VMOVAPS      Y2, Y1
+	VMOVAPS      Y8, Y2
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS bits40000000<>+0(SB), Y2
 	MOVQ         rows+96(FP), DX
 
-repeat7:
-	VMASKMOVPS   (CX)(SI*4), Y0, Y3
-	VBROADCASTSS 16(BX), Y4
-	VFNMADD213PS Y3, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (CX)(SI*4)
-	VMASKMOVPS   (AX)(SI*4), Y0, Y3
+repeat11:
+	VBROADCASTSS 16(SI), Y3
+	VMASKMOVPS   (CX)(R8*4), Y0, Y4
+	VFNMADD132PS Y3, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(R8*4)
+	VMASKMOVPS   (AX)(R8*4), Y0, Y3
 	VFMSUB231PS  Y2, Y1, Y3
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
-	SUBQ         DI, SI
-	ADDQ         $-20, BX
+	VMASKMOVPS   Y3, Y0, (AX)(R8*4)
+	SUBQ         cols+104(FP), R8
+	ADDQ         $-20, SI
 	DECQ         DX
-	JNZ          repeat7
+	JNZ          repeat11
+	SUBQ         BX, DI
 
-done3:
+done7:
 	VZEROUPPER
 	RET
 
@@ -172,156 +272,279 @@ TEXT ·sweepByColumnAVX2(SB), NOSPLIT, $0-112
 	MOVQ state_base+0(FP), AX
 	MOVQ solution_base+24(FP), CX
 	MOVQ scales_base+72(FP), DX
-	MOVQ cols+104(FP), BX
-	MOVQ $+0, SI
-	SUBQ $+8, BX
-	JL   tail2
+	MOVQ $+0, BX
+	MOVQ cols+104(FP), SI
 
-loop1:
+pairs1:
+	CMPQ    SI, $+16
+	JL      rest2
 	MOVQ    bands_base+48(FP), DI
-	VMOVUPS (DI)(SI*4), Y0
+	VMOVUPS (DI)(BX*4), Y0
+	VMOVUPS 32(DI)(BX*4), Y1
 	MOVQ    cols+104(FP), R8
 	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Y1
+	VMOVUPS (DI)(BX*4), Y2
+	VMOVUPS 32(DI)(BX*4), Y3
 	MOVQ    cols+104(FP), R8
 	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Y2
+	VMOVUPS (DI)(BX*4), Y4
+	VMOVUPS 32(DI)(BX*4), Y5
 	MOVQ    cols+104(FP), R8
 	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Y3
-	MOVQ    cols+104(FP), R8
-	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Y4
-	MOVQ    cols+104(FP), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+104(FP), DI
-	MOVQ    SI, R8
-	VXORPS  Y5, Y5, Y5
-	VMOVUPS (AX)(R8*4), Y6
+	MOVQ    DI, R8
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    BX, R9
+	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    rows+96(FP), R9
-	DECQ    R9
+	VMOVUPS (AX)(R9*4), Y8
+	VMOVUPS 32(AX)(R9*4), Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	MOVQ    rows+96(FP), R10
+	DECQ    R10
 
-repeat4:
-	MOVQ         R8, R10
-	ADDQ         DI, R10
-	VMOVUPS      (AX)(R10*4), Y8
-	VMOVUPS      (DX)(R8*4), Y9
-	VMULPS       Y0, Y5, Y5
-	VFMADD231PS  Y1, Y6, Y5
-	VFMADD231PS  Y2, Y8, Y5
-	VMULPS       Y5, Y9, Y5
-	VMULPS       Y3, Y9, Y9
-	VFNMADD213PS Y5, Y9, Y7
-	VMOVUPS      Y7, (CX)(R8*4)
-	VMOVAPS      Y6, Y5
+repeat3:
+	MOVQ         R9, R11
+	ADDQ         cols+104(FP), R11
+	VMOVUPS      (AX)(R11*4), Y12
+	VMULPS       Y0, Y6, Y6
+	VFMADD231PS  Y2, Y8, Y6
+	VFMADD231PS  Y4, Y12, Y6
+	VMOVUPS      (DX)(R9*4), Y13
+	VMULPS       (DI)(BX*4), Y13, Y13
+	VMOVUPS      (DX)(R9*4), Y14
+	VMULPS       Y6, Y14, Y6
+	VFNMADD132PS Y13, Y6, Y10
+	VMOVUPS      Y10, (CX)(R9*4)
 	VMOVAPS      Y8, Y6
-	MOVQ         R10, R8
-	DECQ         R9
-	JNZ          repeat4
-	VXORPS       Y8, Y8, Y8
-	VMOVUPS      (DX)(R8*4), Y9
-	VMULPS       Y0, Y5, Y0
-	VFMADD231PS  Y1, Y6, Y0
-	VFMADD231PS  Y2, Y8, Y0
-	VMULPS       Y0, Y9, Y0
-	VMULPS       Y3, Y9, Y1
-	VFNMADD213PS Y0, Y1, Y7
-	VMOVUPS      Y7, (CX)(R8*4)
-	VXORPS       Y0, Y0, Y0
-	VBROADCASTSS bits40000000<>+0(SB), Y1
-	MOVQ         rows+96(FP), R9
-
-repeat5:
-	VMOVUPS      (CX)(R8*4), Y2
-	VMOVUPS      (DX)(R8*4), Y3
-	VMULPS       Y3, Y4, Y3
-	VFNMADD213PS Y2, Y3, Y0
-	VMOVUPS      Y0, (CX)(R8*4)
-	VMOVUPS      (AX)(R8*4), Y2
-	VFMSUB231PS  Y1, Y0, Y2
-	VMOVUPS      Y2, (AX)(R8*4)
-	SUBQ         DI, R8
-	DECQ         R9
-	JNZ          repeat5
-	ADDQ         $+8, SI
-	SUBQ         $+8, BX
-	JGE          loop1
-
-tail2:
-	ADDQ       $+8, BX
-	JZ         done3
-	MOVQ       BX, DI
-	LEAQ       firstLanes<>+0(SB), BX
-	NEGQ       DI
-	VMOVUPS    32(BX)(DI*4), Y0
-	MOVQ       bands_base+48(FP), BX
-	VMASKMOVPS (BX)(SI*4), Y0, Y1
-	MOVQ       cols+104(FP), DI
-	LEAQ       (BX)(DI*4), BX
-	VMASKMOVPS (BX)(SI*4), Y0, Y2
-	MOVQ       cols+104(FP), DI
-	LEAQ       (BX)(DI*4), BX
-	VMASKMOVPS (BX)(SI*4), Y0, Y3
-	MOVQ       cols+104(FP), DI
-	LEAQ       (BX)(DI*4), BX
-	VMASKMOVPS (BX)(SI*4), Y0, Y4
-	MOVQ       cols+104(FP), DI
-	LEAQ       (BX)(DI*4), BX
-	VMASKMOVPS (BX)(SI*4), Y0, Y5
-	MOVQ       cols+104(FP), DI
-	LEAQ       (BX)(DI*4), BX
-	MOVQ       cols+104(FP), BX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (AX)(SI*4), Y0, Y7
-	VXORPS     Y8, Y8, Y8
-	MOVQ       rows+96(FP), DI
-	DECQ       DI
-
-repeat6:
-	MOVQ         SI, R8
-	ADDQ         BX, R8
-	VMASKMOVPS   (AX)(R8*4), Y0, Y9
-	VMASKMOVPS   (DX)(SI*4), Y0, Y10
-	VMULPS       Y1, Y6, Y6
-	VFMADD231PS  Y2, Y7, Y6
-	VFMADD231PS  Y3, Y9, Y6
-	VMULPS       Y6, Y10, Y6
-	VMULPS       Y4, Y10, Y10
-	VFNMADD213PS Y6, Y10, Y8
-	VMASKMOVPS   Y8, Y0, (CX)(SI*4)
-	VMOVAPS      Y7, Y6
+	VMOVAPS      Y12, Y8
+	VMOVUPS      32(AX)(R11*4), Y12
+	VMULPS       Y1, Y7, Y7
+	VFMADD231PS  Y3, Y9, Y7
+	VFMADD231PS  Y5, Y12, Y7
+	VMOVUPS      32(DX)(R9*4), Y13
+	VMULPS       32(DI)(BX*4), Y13, Y13
+	VMOVUPS      32(DX)(R9*4), Y14
+	VMULPS       Y7, Y14, Y7
+	VFNMADD132PS Y13, Y7, Y11
+	VMOVUPS      Y11, 32(CX)(R9*4)
 	VMOVAPS      Y9, Y7
-	MOVQ         R8, SI
-	DECQ         DI
-	JNZ          repeat6
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (DX)(SI*4), Y0, Y10
-	VMULPS       Y1, Y6, Y1
-	VFMADD231PS  Y2, Y7, Y1
+	VMOVAPS      Y12, Y9
+	MOVQ         R11, R9
+	DECQ         R10
+	JNZ          repeat3
+	VXORPS       Y12, Y12, Y12
+	VMULPS       Y0, Y6, Y0
+	VFMADD231PS  Y2, Y8, Y0
+	VFMADD231PS  Y4, Y12, Y0
+	VMOVUPS      (DX)(R9*4), Y2
+	VMULPS       (DI)(BX*4), Y2, Y2
+	VMOVUPS      (DX)(R9*4), Y4
+	VMULPS       Y0, Y4, Y0
+	VFNMADD132PS Y2, Y0, Y10
+	VMOVUPS      Y10, (CX)(R9*4)
+	VMOVAPS      Y8, Y6
+	VMOVAPS      Y12, Y8
+	VXORPS       Y0, Y0, Y0
+	VMULPS       Y1, Y7, Y1
 	VFMADD231PS  Y3, Y9, Y1
-	VMULPS       Y1, Y10, Y1
-	VMULPS       Y4, Y10, Y2
-	VFNMADD213PS Y1, Y2, Y8
-	VMASKMOVPS   Y8, Y0, (CX)(SI*4)
+	VFMADD231PS  Y5, Y0, Y1
+	VMOVUPS      32(DX)(R9*4), Y2
+	VMULPS       32(DI)(BX*4), Y2, Y2
+	VMOVUPS      32(DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y1
+	VFNMADD132PS Y2, Y1, Y11
+	VMOVUPS      Y11, 32(CX)(R9*4)
+	VMOVAPS      Y9, Y7
+	VMOVAPS      Y0, Y9
+	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VBROADCASTSS bits40000000<>+0(SB), Y2
 	MOVQ         rows+96(FP), DI
 
-repeat7:
-	VMASKMOVPS   (CX)(SI*4), Y0, Y3
-	VMASKMOVPS   (DX)(SI*4), Y0, Y4
-	VMULPS       Y4, Y5, Y4
-	VFNMADD213PS Y3, Y4, Y1
-	VMASKMOVPS   Y1, Y0, (CX)(SI*4)
-	VMASKMOVPS   (AX)(SI*4), Y0, Y3
+repeat4:
+	VMOVUPS      (DX)(R9*4), Y3
+	VMULPS       (R8)(BX*4), Y3, Y3
+	VMOVUPS      (CX)(R9*4), Y4
+	VFNMADD132PS Y3, Y4, Y0
+	VMOVUPS      Y0, (CX)(R9*4)
+	VMOVUPS      (AX)(R9*4), Y3
+	VFMSUB231PS  Y2, Y0, Y3
+	VMOVUPS      Y3, (AX)(R9*4)
+	VMOVUPS      32(DX)(R9*4), Y3
+	VMULPS       32(R8)(BX*4), Y3, Y3
+	VMOVUPS      32(CX)(R9*4), Y4
+	VFNMADD132PS Y3, Y4, Y1
+	VMOVUPS      Y1, 32(CX)(R9*4)
+	VMOVUPS      32(AX)(R9*4), Y3
 	VFMSUB231PS  Y2, Y1, Y3
-	VMASKMOVPS   Y3, Y0, (AX)(SI*4)
-	SUBQ         BX, SI
+	VMOVUPS      Y3, 32(AX)(R9*4)
+	SUBQ         cols+104(FP), R9
 	DECQ         DI
-	JNZ          repeat7
+	JNZ          repeat4
+	ADDQ         $+16, BX
+	SUBQ         $+16, SI
+	JMP          pairs1
 
-done3:
+rest2:
+	MOVQ $+0, DI
+	SUBQ $+8, SI
+	JL   tail6
+
+loop5:
+	ADDQ    BX, DI
+	MOVQ    bands_base+48(FP), R8
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8)(DI*4), Y1
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8)(DI*4), Y2
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    cols+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    DI, R10
+	VXORPS  Y3, Y3, Y3
+	VMOVUPS (AX)(R10*4), Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    rows+96(FP), R11
+	DECQ    R11
+
+repeat8:
+	MOVQ         R10, R12
+	ADDQ         cols+104(FP), R12
+	VMOVUPS      (AX)(R12*4), Y6
+	VMULPS       Y0, Y3, Y3
+	VFMADD231PS  Y1, Y4, Y3
+	VFMADD231PS  Y2, Y6, Y3
+	VMOVUPS      (DX)(R10*4), Y7
+	VMULPS       (R8)(DI*4), Y7, Y7
+	VMOVUPS      (DX)(R10*4), Y8
+	VMULPS       Y3, Y8, Y3
+	VFNMADD132PS Y7, Y3, Y5
+	VMOVUPS      Y5, (CX)(R10*4)
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y6, Y4
+	MOVQ         R12, R10
+	DECQ         R11
+	JNZ          repeat8
+	VXORPS       Y6, Y6, Y6
+	VMULPS       Y0, Y3, Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VFMADD231PS  Y2, Y6, Y0
+	VMOVUPS      (DX)(R10*4), Y1
+	VMULPS       (R8)(DI*4), Y1, Y1
+	VMOVUPS      (DX)(R10*4), Y2
+	VMULPS       Y0, Y2, Y0
+	VFNMADD132PS Y1, Y0, Y5
+	VMOVUPS      Y5, (CX)(R10*4)
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y6, Y4
+	VXORPS       Y0, Y0, Y0
+	VBROADCASTSS bits40000000<>+0(SB), Y1
+	MOVQ         rows+96(FP), R8
+
+repeat9:
+	VMOVUPS      (DX)(R10*4), Y2
+	VMULPS       (R9)(DI*4), Y2, Y2
+	VMOVUPS      (CX)(R10*4), Y3
+	VFNMADD132PS Y2, Y3, Y0
+	VMOVUPS      Y0, (CX)(R10*4)
+	VMOVUPS      (AX)(R10*4), Y2
+	VFMSUB231PS  Y1, Y0, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
+	SUBQ         cols+104(FP), R10
+	DECQ         R8
+	JNZ          repeat9
+	SUBQ         BX, DI
+	ADDQ         $+8, DI
+	SUBQ         $+8, SI
+	JGE          loop5
+
+tail6:
+	ADDQ       $+8, SI
+	JZ         done7
+	MOVQ       SI, R8
+	LEAQ       firstLanes<>+0(SB), SI
+	NEGQ       R8
+	VMOVUPS    32(SI)(R8*4), Y0
+	ADDQ       BX, DI
+	MOVQ       bands_base+48(FP), SI
+	VMASKMOVPS (SI)(DI*4), Y0, Y1
+	MOVQ       cols+104(FP), R8
+	LEAQ       (SI)(R8*4), SI
+	VMASKMOVPS (SI)(DI*4), Y0, Y2
+	MOVQ       cols+104(FP), R8
+	LEAQ       (SI)(R8*4), SI
+	VMASKMOVPS (SI)(DI*4), Y0, Y3
+	MOVQ       cols+104(FP), R8
+	LEAQ       (SI)(R8*4), SI
+	MOVQ       SI, R8
+	MOVQ       cols+104(FP), R9
+	LEAQ       (R8)(R9*4), R8
+	MOVQ       DI, R9
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (AX)(R9*4), Y0, Y5
+	VXORPS     Y6, Y6, Y6
+	MOVQ       rows+96(FP), R10
+	DECQ       R10
+
+repeat10:
+	MOVQ         R9, R11
+	ADDQ         cols+104(FP), R11
+	VMASKMOVPS   (AX)(R11*4), Y0, Y7
+	VMULPS       Y1, Y4, Y4
+	VFMADD231PS  Y2, Y5, Y4
+	VFMADD231PS  Y3, Y7, Y4
+	VMASKMOVPS   (SI)(DI*4), Y0, Y8
+	VMASKMOVPS   (DX)(R9*4), Y0, Y9
+	VMULPS       Y8, Y9, Y8
+	VMASKMOVPS   (DX)(R9*4), Y0, Y9
+	VMULPS       Y4, Y9, Y4
+	VFNMADD132PS Y8, Y4, Y6
+	VMASKMOVPS   Y6, Y0, (CX)(R9*4)
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y7, Y5
+	MOVQ         R11, R9
+	DECQ         R10
+	JNZ          repeat10
+	VXORPS       Y7, Y7, Y7
+	VMULPS       Y1, Y4, Y1
+	VFMADD231PS  Y2, Y5, Y1
+	VFMADD231PS  Y3, Y7, Y1
+	VMASKMOVPS   (SI)(DI*4), Y0, Y2
+	VMASKMOVPS   (DX)(R9*4), Y0, Y3
+	VMULPS       Y2, Y3, Y2
+	VMASKMOVPS   (DX)(R9*4), Y0, Y3
+	VMULPS       Y1, Y3, Y1
+	VFNMADD132PS Y2, Y1, Y6
+	VMASKMOVPS   Y6, Y0, (CX)(R9*4)
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y7, Y5
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS bits40000000<>+0(SB), Y2
+	MOVQ         rows+96(FP), SI
+
+repeat11:
+	VMASKMOVPS   (R8)(DI*4), Y0, Y3
+	VMASKMOVPS   (DX)(R9*4), Y0, Y4
+	VMULPS       Y3, Y4, Y3
+	VMASKMOVPS   (CX)(R9*4), Y0, Y4
+	VFNMADD132PS Y3, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(R9*4)
+	VMASKMOVPS   (AX)(R9*4), Y0, Y3
+	VFMSUB231PS  Y2, Y1, Y3
+	VMASKMOVPS   Y3, Y0, (AX)(R9*4)
+	SUBQ         cols+104(FP), R9
+	DECQ         SI
+	JNZ          repeat11
+	SUBQ         BX, DI
+
+done7:
 	VZEROUPPER
 	RET
 
@@ -331,139 +554,239 @@ TEXT ·sweepByRowAVX512(SB), NOSPLIT, $0-112
 	MOVQ state_base+0(FP), AX
 	MOVQ solution_base+24(FP), CX
 	MOVQ load_base+48(FP), DX
-	MOVQ cols+104(FP), BX
-	MOVQ $+0, SI
-	SUBQ $+16, BX
-	JL   tail2
+	MOVQ $+0, BX
+	MOVQ cols+104(FP), SI
 
-loop1:
+pairs1:
+	CMPQ    SI, $+32
+	JL      rest2
 	MOVQ    bands_base+72(FP), DI
-	MOVQ    cols+104(FP), R8
-	MOVQ    SI, R9
+	MOVQ    BX, R8
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VMOVUPS (AX)(R8*4), Z2
+	VADDPS  (DX)(R8*4), Z2, Z2
+	VMOVUPS 64(AX)(R8*4), Z3
+	VADDPS  64(DX)(R8*4), Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVQ    rows+96(FP), R9
+	DECQ    R9
+
+repeat3:
+	MOVQ         R8, R10
+	ADDQ         cols+104(FP), R10
+	VBROADCASTSS (DI), Z6
+	VBROADCASTSS 4(DI), Z7
+	VBROADCASTSS 8(DI), Z8
+	VBROADCASTSS 12(DI), Z9
+	VMOVUPS      (AX)(R10*4), Z10
+	VADDPS       (DX)(R10*4), Z10, Z10
+	VMULPS       Z6, Z0, Z0
+	VFMADD231PS  Z7, Z2, Z0
+	VFMADD231PS  Z8, Z10, Z0
+	VFNMADD132PS Z9, Z0, Z4
+	VMOVUPS      Z4, (CX)(R8*4)
+	VMOVAPS      Z2, Z0
+	VMOVAPS      Z10, Z2
+	VMOVUPS      64(AX)(R10*4), Z10
+	VADDPS       64(DX)(R10*4), Z10, Z10
+	VMULPS       Z6, Z1, Z1
+	VFMADD231PS  Z7, Z3, Z1
+	VFMADD231PS  Z8, Z10, Z1
+	VFNMADD132PS Z9, Z1, Z5
+	VMOVUPS      Z5, 64(CX)(R8*4)
+	VMOVAPS      Z3, Z1
+	VMOVAPS      Z10, Z3
+	MOVQ         R10, R8
+	ADDQ         $+20, DI
+	DECQ         R9
+	JNZ          repeat3
+	VBROADCASTSS (DI), Z6
+	VBROADCASTSS 4(DI), Z7
+	VBROADCASTSS 8(DI), Z8
+	VBROADCASTSS 12(DI), Z9
+	VXORPS       Z10, Z10, Z10
+	VMULPS       Z6, Z0, Z0
+	VFMADD231PS  Z7, Z2, Z0
+	VFMADD231PS  Z8, Z10, Z0
+	VFNMADD132PS Z9, Z0, Z4
+	VMOVUPS      Z4, (CX)(R8*4)
+	VMOVAPS      Z2, Z0
+	VMOVAPS      Z10, Z2
+	VXORPS       Z0, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VFMADD231PS  Z7, Z3, Z1
+	VFMADD231PS  Z8, Z0, Z1
+	VFNMADD132PS Z9, Z1, Z5
+	VMOVUPS      Z5, 64(CX)(R8*4)
+	VMOVAPS      Z3, Z1
+	VMOVAPS      Z0, Z3
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS bits40000000<>+0(SB), Z2
+	MOVQ         rows+96(FP), R9
+
+repeat4:
+	VBROADCASTSS 16(DI), Z3
+	VMOVUPS      (CX)(R8*4), Z4
+	VFNMADD132PS Z3, Z4, Z0
+	VMOVUPS      Z0, (CX)(R8*4)
+	VMOVUPS      (AX)(R8*4), Z4
+	VFMSUB231PS  Z2, Z0, Z4
+	VMOVUPS      Z4, (AX)(R8*4)
+	VMOVUPS      64(CX)(R8*4), Z4
+	VFNMADD132PS Z3, Z4, Z1
+	VMOVUPS      Z1, 64(CX)(R8*4)
+	VMOVUPS      64(AX)(R8*4), Z3
+	VFMSUB231PS  Z2, Z1, Z3
+	VMOVUPS      Z3, 64(AX)(R8*4)
+	SUBQ         cols+104(FP), R8
+	ADDQ         $-20, DI
+	DECQ         R9
+	JNZ          repeat4
+	ADDQ         $+32, BX
+	SUBQ         $+32, SI
+	JMP          pairs1
+
+rest2:
+	MOVQ $+0, DI
+	SUBQ $+16, SI
+	JL   tail6
+
+loop5:
+	ADDQ    BX, DI
+	MOVQ    bands_base+72(FP), R8
+	MOVQ    DI, R9
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS (AX)(R9*4), Z1
-	VMOVUPS (DX)(R9*4), Z2
-	VADDPS  Z2, Z1, Z1
+	VADDPS  (DX)(R9*4), Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    rows+96(FP), R10
 	DECQ    R10
 
-repeat4:
+repeat8:
 	MOVQ         R9, R11
-	ADDQ         R8, R11
-	VMOVUPS      (AX)(R11*4), Z3
-	VMOVUPS      (DX)(R11*4), Z4
-	VADDPS       Z4, Z3, Z3
-	VBROADCASTSS (DI), Z4
-	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS 4(DI), Z4
+	ADDQ         cols+104(FP), R11
+	VBROADCASTSS (R8), Z3
+	VBROADCASTSS 4(R8), Z4
+	VBROADCASTSS 8(R8), Z5
+	VBROADCASTSS 12(R8), Z6
+	VMOVUPS      (AX)(R11*4), Z7
+	VADDPS       (DX)(R11*4), Z7, Z7
+	VMULPS       Z3, Z0, Z0
 	VFMADD231PS  Z4, Z1, Z0
-	VBROADCASTSS 8(DI), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS 12(DI), Z4
-	VFNMADD213PS Z0, Z4, Z2
+	VFMADD231PS  Z5, Z7, Z0
+	VFNMADD132PS Z6, Z0, Z2
 	VMOVUPS      Z2, (CX)(R9*4)
 	VMOVAPS      Z1, Z0
-	VMOVAPS      Z3, Z1
+	VMOVAPS      Z7, Z1
 	MOVQ         R11, R9
-	ADDQ         $+20, DI
+	ADDQ         $+20, R8
 	DECQ         R10
-	JNZ          repeat4
-	VXORPS       Z3, Z3, Z3
-	VBROADCASTSS (DI), Z4
-	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS 4(DI), Z4
+	JNZ          repeat8
+	VBROADCASTSS (R8), Z3
+	VBROADCASTSS 4(R8), Z4
+	VBROADCASTSS 8(R8), Z5
+	VBROADCASTSS 12(R8), Z6
+	VXORPS       Z7, Z7, Z7
+	VMULPS       Z3, Z0, Z0
 	VFMADD231PS  Z4, Z1, Z0
-	VBROADCASTSS 8(DI), Z1
-	VFMADD231PS  Z1, Z3, Z0
-	VBROADCASTSS 12(DI), Z1
-	VFNMADD213PS Z0, Z1, Z2
+	VFMADD231PS  Z5, Z7, Z0
+	VFNMADD132PS Z6, Z0, Z2
 	VMOVUPS      Z2, (CX)(R9*4)
+	VMOVAPS      Z1, Z0
+	VMOVAPS      Z7, Z1
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS bits40000000<>+0(SB), Z1
 	MOVQ         rows+96(FP), R10
 
-repeat5:
-	VMOVUPS      (CX)(R9*4), Z2
-	VBROADCASTSS 16(DI), Z3
-	VFNMADD213PS Z2, Z3, Z0
+repeat9:
+	VBROADCASTSS 16(R8), Z2
+	VMOVUPS      (CX)(R9*4), Z3
+	VFNMADD132PS Z2, Z3, Z0
 	VMOVUPS      Z0, (CX)(R9*4)
 	VMOVUPS      (AX)(R9*4), Z2
 	VFMSUB231PS  Z1, Z0, Z2
 	VMOVUPS      Z2, (AX)(R9*4)
-	SUBQ         R8, R9
-	ADDQ         $-20, DI
+	SUBQ         cols+104(FP), R9
+	ADDQ         $-20, R8
 	DECQ         R10
-	JNZ          repeat5
-	ADDQ         $+16, SI
-	SUBQ         $+16, BX
-	JGE          loop1
+	JNZ          repeat9
+	SUBQ         BX, DI
+	ADDQ         $+16, DI
+	SUBQ         $+16, SI
+	JGE          loop5
 
-tail2:
-	ADDQ      $+16, BX
-	JZ        done3
-	MOVQ      $-1, DI
-	BZHIQ     BX, DI, DI
-	KMOVQ     DI, K1
-	MOVQ      bands_base+72(FP), BX
-	MOVQ      cols+104(FP), DI
+tail6:
+	ADDQ      $+16, SI
+	JZ        done7
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVQ     R8, K1
+	ADDQ      BX, DI
+	MOVQ      bands_base+72(FP), SI
+	MOVQ      DI, R8
 	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (AX)(SI*4), K1, Z1
-	VMOVUPS.Z (DX)(SI*4), K1, Z2
+	VMOVUPS.Z (AX)(R8*4), K1, Z1
+	VMOVUPS.Z (DX)(R8*4), K1, Z2
 	VADDPS    Z2, Z1, Z1
 	VXORPS    Z2, Z2, Z2
-	MOVQ      rows+96(FP), R8
-	DECQ      R8
+	MOVQ      rows+96(FP), R9
+	DECQ      R9
 
-repeat6:
-	MOVQ         SI, R9
-	ADDQ         DI, R9
-	VMOVUPS.Z    (AX)(R9*4), K1, Z3
-	VMOVUPS.Z    (DX)(R9*4), K1, Z4
-	VADDPS       Z4, Z3, Z3
-	VBROADCASTSS (BX), Z4
-	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS 4(BX), Z4
+repeat10:
+	MOVQ         R8, R10
+	ADDQ         cols+104(FP), R10
+	VBROADCASTSS (SI), Z3
+	VBROADCASTSS 4(SI), Z4
+	VBROADCASTSS 8(SI), Z5
+	VBROADCASTSS 12(SI), Z6
+	VMOVUPS.Z    (AX)(R10*4), K1, Z7
+	VMOVUPS.Z    (DX)(R10*4), K1, Z8
+	VADDPS       Z8, Z7, Z7
+	VMULPS       Z3, Z0, Z0
 	VFMADD231PS  Z4, Z1, Z0
-	VBROADCASTSS 8(BX), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS 12(BX), Z4
-	VFNMADD213PS Z0, Z4, Z2
-	VMOVUPS      Z2, K1, (CX)(SI*4)
+	VFMADD231PS  Z5, Z7, Z0
+	VFNMADD132PS Z6, Z0, Z2
+	VMOVUPS      Z2, K1, (CX)(R8*4)
 	VMOVAPS      Z1, Z0
-	VMOVAPS      Z3, Z1
-	MOVQ         R9, SI
-	ADDQ         $+20, BX
-	DECQ         R8
-	JNZ          repeat6
-	VXORPS       Z3, Z3, Z3
-	VBROADCASTSS (BX), Z4
-	VMULPS       Z4, Z0, Z0
-	VBROADCASTSS 4(BX), Z4
+	VMOVAPS      Z7, Z1
+	MOVQ         R10, R8
+	ADDQ         $+20, SI
+	DECQ         R9
+	JNZ          repeat10
+	VBROADCASTSS (SI), Z3
+	VBROADCASTSS 4(SI), Z4
+	VBROADCASTSS 8(SI), Z5
+	VBROADCASTSS 12(SI), Z6
+	VXORPS       Z7, Z7, Z7
+	VMULPS       Z3, Z0, Z0
 	VFMADD231PS  Z4, Z1, Z0
-	VBROADCASTSS 8(BX), Z1
-	VFMADD231PS  Z1, Z3, Z0
-	VBROADCASTSS 12(BX), Z1
-	VFNMADD213PS Z0, Z1, Z2
-	VMOVUPS      Z2, K1, (CX)(SI*4)
+	VFMADD231PS  Z5, Z7, Z0
+	VFNMADD132PS Z6, Z0, Z2
+	VMOVUPS      Z2, K1, (CX)(R8*4)
+	VMOVAPS      Z1, Z0
+	VMOVAPS      Z7, Z1
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS bits40000000<>+0(SB), Z1
 	MOVQ         rows+96(FP), DX
 
-repeat7:
-	VMOVUPS.Z    (CX)(SI*4), K1, Z2
-	VBROADCASTSS 16(BX), Z3
-	VFNMADD213PS Z2, Z3, Z0
-	VMOVUPS      Z0, K1, (CX)(SI*4)
-	VMOVUPS.Z    (AX)(SI*4), K1, Z2
+repeat11:
+	VBROADCASTSS 16(SI), Z2
+	VMOVUPS.Z    (CX)(R8*4), K1, Z3
+	VFNMADD132PS Z2, Z3, Z0
+	VMOVUPS      Z0, K1, (CX)(R8*4)
+	VMOVUPS.Z    (AX)(R8*4), K1, Z2
 	VFMSUB231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, K1, (AX)(SI*4)
-	SUBQ         DI, SI
-	ADDQ         $-20, BX
+	VMOVUPS      Z2, K1, (AX)(R8*4)
+	SUBQ         cols+104(FP), R8
+	ADDQ         $-20, SI
 	DECQ         DX
-	JNZ          repeat7
+	JNZ          repeat11
+	SUBQ         BX, DI
 
-done3:
+done7:
 	VZEROUPPER
 	RET
 
@@ -473,154 +796,277 @@ TEXT ·sweepByColumnAVX512(SB), NOSPLIT, $0-112
 	MOVQ state_base+0(FP), AX
 	MOVQ solution_base+24(FP), CX
 	MOVQ scales_base+72(FP), DX
-	MOVQ cols+104(FP), BX
-	MOVQ $+0, SI
-	SUBQ $+16, BX
-	JL   tail2
+	MOVQ $+0, BX
+	MOVQ cols+104(FP), SI
 
-loop1:
+pairs1:
+	CMPQ    SI, $+32
+	JL      rest2
 	MOVQ    bands_base+48(FP), DI
-	VMOVUPS (DI)(SI*4), Z0
+	VMOVUPS (DI)(BX*4), Z0
+	VMOVUPS 64(DI)(BX*4), Z1
 	MOVQ    cols+104(FP), R8
 	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Z1
+	VMOVUPS (DI)(BX*4), Z2
+	VMOVUPS 64(DI)(BX*4), Z3
 	MOVQ    cols+104(FP), R8
 	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Z2
+	VMOVUPS (DI)(BX*4), Z4
+	VMOVUPS 64(DI)(BX*4), Z5
 	MOVQ    cols+104(FP), R8
 	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Z3
-	MOVQ    cols+104(FP), R8
-	LEAQ    (DI)(R8*4), DI
-	VMOVUPS (DI)(SI*4), Z4
-	MOVQ    cols+104(FP), R8
-	LEAQ    (DI)(R8*4), DI
-	MOVQ    cols+104(FP), DI
-	MOVQ    SI, R8
-	VXORPS  Z5, Z5, Z5
-	VMOVUPS (AX)(R8*4), Z6
+	MOVQ    DI, R8
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    BX, R9
+	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    rows+96(FP), R9
-	DECQ    R9
+	VMOVUPS (AX)(R9*4), Z8
+	VMOVUPS 64(AX)(R9*4), Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	MOVQ    rows+96(FP), R10
+	DECQ    R10
 
-repeat4:
-	MOVQ         R8, R10
-	ADDQ         DI, R10
-	VMOVUPS      (AX)(R10*4), Z8
-	VMOVUPS      (DX)(R8*4), Z9
-	VMULPS       Z0, Z5, Z5
-	VFMADD231PS  Z1, Z6, Z5
-	VFMADD231PS  Z2, Z8, Z5
-	VMULPS       Z5, Z9, Z5
-	VMULPS       Z3, Z9, Z9
-	VFNMADD213PS Z5, Z9, Z7
-	VMOVUPS      Z7, (CX)(R8*4)
-	VMOVAPS      Z6, Z5
+repeat3:
+	MOVQ         R9, R11
+	ADDQ         cols+104(FP), R11
+	VMOVUPS      (AX)(R11*4), Z12
+	VMULPS       Z0, Z6, Z6
+	VFMADD231PS  Z2, Z8, Z6
+	VFMADD231PS  Z4, Z12, Z6
+	VMOVUPS      (DX)(R9*4), Z13
+	VMULPS       (DI)(BX*4), Z13, Z13
+	VMOVUPS      (DX)(R9*4), Z14
+	VMULPS       Z6, Z14, Z6
+	VFNMADD132PS Z13, Z6, Z10
+	VMOVUPS      Z10, (CX)(R9*4)
 	VMOVAPS      Z8, Z6
-	MOVQ         R10, R8
-	DECQ         R9
-	JNZ          repeat4
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS      (DX)(R8*4), Z9
-	VMULPS       Z0, Z5, Z0
-	VFMADD231PS  Z1, Z6, Z0
+	VMOVAPS      Z12, Z8
+	VMOVUPS      64(AX)(R11*4), Z12
+	VMULPS       Z1, Z7, Z7
+	VFMADD231PS  Z3, Z9, Z7
+	VFMADD231PS  Z5, Z12, Z7
+	VMOVUPS      64(DX)(R9*4), Z13
+	VMULPS       64(DI)(BX*4), Z13, Z13
+	VMOVUPS      64(DX)(R9*4), Z14
+	VMULPS       Z7, Z14, Z7
+	VFNMADD132PS Z13, Z7, Z11
+	VMOVUPS      Z11, 64(CX)(R9*4)
+	VMOVAPS      Z9, Z7
+	VMOVAPS      Z12, Z9
+	MOVQ         R11, R9
+	DECQ         R10
+	JNZ          repeat3
+	VXORPS       Z12, Z12, Z12
+	VMULPS       Z0, Z6, Z0
 	VFMADD231PS  Z2, Z8, Z0
-	VMULPS       Z0, Z9, Z0
-	VMULPS       Z3, Z9, Z1
-	VFNMADD213PS Z0, Z1, Z7
-	VMOVUPS      Z7, (CX)(R8*4)
-	VXORPS       Z0, Z0, Z0
-	VBROADCASTSS bits40000000<>+0(SB), Z1
-	MOVQ         rows+96(FP), R9
-
-repeat5:
-	VMOVUPS      (CX)(R8*4), Z2
-	VMOVUPS      (DX)(R8*4), Z3
-	VMULPS       Z3, Z4, Z3
-	VFNMADD213PS Z2, Z3, Z0
-	VMOVUPS      Z0, (CX)(R8*4)
-	VMOVUPS      (AX)(R8*4), Z2
-	VFMSUB231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, (AX)(R8*4)
-	SUBQ         DI, R8
-	DECQ         R9
-	JNZ          repeat5
-	ADDQ         $+16, SI
-	SUBQ         $+16, BX
-	JGE          loop1
-
-tail2:
-	ADDQ      $+16, BX
-	JZ        done3
-	MOVQ      $-1, DI
-	BZHIQ     BX, DI, DI
-	KMOVQ     DI, K1
-	MOVQ      bands_base+48(FP), BX
-	VMOVUPS.Z (BX)(SI*4), K1, Z0
-	MOVQ      cols+104(FP), DI
-	LEAQ      (BX)(DI*4), BX
-	VMOVUPS.Z (BX)(SI*4), K1, Z1
-	MOVQ      cols+104(FP), DI
-	LEAQ      (BX)(DI*4), BX
-	VMOVUPS.Z (BX)(SI*4), K1, Z2
-	MOVQ      cols+104(FP), DI
-	LEAQ      (BX)(DI*4), BX
-	VMOVUPS.Z (BX)(SI*4), K1, Z3
-	MOVQ      cols+104(FP), DI
-	LEAQ      (BX)(DI*4), BX
-	VMOVUPS.Z (BX)(SI*4), K1, Z4
-	MOVQ      cols+104(FP), DI
-	LEAQ      (BX)(DI*4), BX
-	MOVQ      cols+104(FP), BX
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (AX)(SI*4), K1, Z6
-	VXORPS    Z7, Z7, Z7
-	MOVQ      rows+96(FP), DI
-	DECQ      DI
-
-repeat6:
-	MOVQ         SI, R8
-	ADDQ         BX, R8
-	VMOVUPS.Z    (AX)(R8*4), K1, Z8
-	VMOVUPS.Z    (DX)(SI*4), K1, Z9
-	VMULPS       Z0, Z5, Z5
-	VFMADD231PS  Z1, Z6, Z5
-	VFMADD231PS  Z2, Z8, Z5
-	VMULPS       Z5, Z9, Z5
-	VMULPS       Z3, Z9, Z9
-	VFNMADD213PS Z5, Z9, Z7
-	VMOVUPS      Z7, K1, (CX)(SI*4)
-	VMOVAPS      Z6, Z5
+	VFMADD231PS  Z4, Z12, Z0
+	VMOVUPS      (DX)(R9*4), Z2
+	VMULPS       (DI)(BX*4), Z2, Z2
+	VMOVUPS      (DX)(R9*4), Z4
+	VMULPS       Z0, Z4, Z0
+	VFNMADD132PS Z2, Z0, Z10
+	VMOVUPS      Z10, (CX)(R9*4)
 	VMOVAPS      Z8, Z6
-	MOVQ         R8, SI
-	DECQ         DI
-	JNZ          repeat6
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (DX)(SI*4), K1, Z9
-	VMULPS       Z0, Z5, Z0
-	VFMADD231PS  Z1, Z6, Z0
-	VFMADD231PS  Z2, Z8, Z0
-	VMULPS       Z0, Z9, Z0
-	VMULPS       Z3, Z9, Z1
-	VFNMADD213PS Z0, Z1, Z7
-	VMOVUPS      Z7, K1, (CX)(SI*4)
+	VMOVAPS      Z12, Z8
 	VXORPS       Z0, Z0, Z0
-	VBROADCASTSS bits40000000<>+0(SB), Z1
+	VMULPS       Z1, Z7, Z1
+	VFMADD231PS  Z3, Z9, Z1
+	VFMADD231PS  Z5, Z0, Z1
+	VMOVUPS      64(DX)(R9*4), Z2
+	VMULPS       64(DI)(BX*4), Z2, Z2
+	VMOVUPS      64(DX)(R9*4), Z3
+	VMULPS       Z1, Z3, Z1
+	VFNMADD132PS Z2, Z1, Z11
+	VMOVUPS      Z11, 64(CX)(R9*4)
+	VMOVAPS      Z9, Z7
+	VMOVAPS      Z0, Z9
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS bits40000000<>+0(SB), Z2
 	MOVQ         rows+96(FP), DI
 
-repeat7:
-	VMOVUPS.Z    (CX)(SI*4), K1, Z2
-	VMOVUPS.Z    (DX)(SI*4), K1, Z3
-	VMULPS       Z3, Z4, Z3
-	VFNMADD213PS Z2, Z3, Z0
-	VMOVUPS      Z0, K1, (CX)(SI*4)
-	VMOVUPS.Z    (AX)(SI*4), K1, Z2
-	VFMSUB231PS  Z1, Z0, Z2
-	VMOVUPS      Z2, K1, (AX)(SI*4)
-	SUBQ         BX, SI
+repeat4:
+	VMOVUPS      (DX)(R9*4), Z3
+	VMULPS       (R8)(BX*4), Z3, Z3
+	VMOVUPS      (CX)(R9*4), Z4
+	VFNMADD132PS Z3, Z4, Z0
+	VMOVUPS      Z0, (CX)(R9*4)
+	VMOVUPS      (AX)(R9*4), Z3
+	VFMSUB231PS  Z2, Z0, Z3
+	VMOVUPS      Z3, (AX)(R9*4)
+	VMOVUPS      64(DX)(R9*4), Z3
+	VMULPS       64(R8)(BX*4), Z3, Z3
+	VMOVUPS      64(CX)(R9*4), Z4
+	VFNMADD132PS Z3, Z4, Z1
+	VMOVUPS      Z1, 64(CX)(R9*4)
+	VMOVUPS      64(AX)(R9*4), Z3
+	VFMSUB231PS  Z2, Z1, Z3
+	VMOVUPS      Z3, 64(AX)(R9*4)
+	SUBQ         cols+104(FP), R9
 	DECQ         DI
-	JNZ          repeat7
+	JNZ          repeat4
+	ADDQ         $+32, BX
+	SUBQ         $+32, SI
+	JMP          pairs1
 
-done3:
+rest2:
+	MOVQ $+0, DI
+	SUBQ $+16, SI
+	JL   tail6
+
+loop5:
+	ADDQ    BX, DI
+	MOVQ    bands_base+48(FP), R8
+	VMOVUPS (R8)(DI*4), Z0
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8)(DI*4), Z1
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8)(DI*4), Z2
+	MOVQ    cols+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    cols+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    DI, R10
+	VXORPS  Z3, Z3, Z3
+	VMOVUPS (AX)(R10*4), Z4
+	VXORPS  Z5, Z5, Z5
+	MOVQ    rows+96(FP), R11
+	DECQ    R11
+
+repeat8:
+	MOVQ         R10, R12
+	ADDQ         cols+104(FP), R12
+	VMOVUPS      (AX)(R12*4), Z6
+	VMULPS       Z0, Z3, Z3
+	VFMADD231PS  Z1, Z4, Z3
+	VFMADD231PS  Z2, Z6, Z3
+	VMOVUPS      (DX)(R10*4), Z7
+	VMULPS       (R8)(DI*4), Z7, Z7
+	VMOVUPS      (DX)(R10*4), Z8
+	VMULPS       Z3, Z8, Z3
+	VFNMADD132PS Z7, Z3, Z5
+	VMOVUPS      Z5, (CX)(R10*4)
+	VMOVAPS      Z4, Z3
+	VMOVAPS      Z6, Z4
+	MOVQ         R12, R10
+	DECQ         R11
+	JNZ          repeat8
+	VXORPS       Z6, Z6, Z6
+	VMULPS       Z0, Z3, Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS      (DX)(R10*4), Z1
+	VMULPS       (R8)(DI*4), Z1, Z1
+	VMOVUPS      (DX)(R10*4), Z2
+	VMULPS       Z0, Z2, Z0
+	VFNMADD132PS Z1, Z0, Z5
+	VMOVUPS      Z5, (CX)(R10*4)
+	VMOVAPS      Z4, Z3
+	VMOVAPS      Z6, Z4
+	VXORPS       Z0, Z0, Z0
+	VBROADCASTSS bits40000000<>+0(SB), Z1
+	MOVQ         rows+96(FP), R8
+
+repeat9:
+	VMOVUPS      (DX)(R10*4), Z2
+	VMULPS       (R9)(DI*4), Z2, Z2
+	VMOVUPS      (CX)(R10*4), Z3
+	VFNMADD132PS Z2, Z3, Z0
+	VMOVUPS      Z0, (CX)(R10*4)
+	VMOVUPS      (AX)(R10*4), Z2
+	VFMSUB231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, (AX)(R10*4)
+	SUBQ         cols+104(FP), R10
+	DECQ         R8
+	JNZ          repeat9
+	SUBQ         BX, DI
+	ADDQ         $+16, DI
+	SUBQ         $+16, SI
+	JGE          loop5
+
+tail6:
+	ADDQ      $+16, SI
+	JZ        done7
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVQ     R8, K1
+	ADDQ      BX, DI
+	MOVQ      bands_base+48(FP), SI
+	VMOVUPS.Z (SI)(DI*4), K1, Z0
+	MOVQ      cols+104(FP), R8
+	LEAQ      (SI)(R8*4), SI
+	VMOVUPS.Z (SI)(DI*4), K1, Z1
+	MOVQ      cols+104(FP), R8
+	LEAQ      (SI)(R8*4), SI
+	VMOVUPS.Z (SI)(DI*4), K1, Z2
+	MOVQ      cols+104(FP), R8
+	LEAQ      (SI)(R8*4), SI
+	MOVQ      SI, R8
+	MOVQ      cols+104(FP), R9
+	LEAQ      (R8)(R9*4), R8
+	MOVQ      DI, R9
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (AX)(R9*4), K1, Z4
+	VXORPS    Z5, Z5, Z5
+	MOVQ      rows+96(FP), R10
+	DECQ      R10
+
+repeat10:
+	MOVQ         R9, R11
+	ADDQ         cols+104(FP), R11
+	VMOVUPS.Z    (AX)(R11*4), K1, Z6
+	VMULPS       Z0, Z3, Z3
+	VFMADD231PS  Z1, Z4, Z3
+	VFMADD231PS  Z2, Z6, Z3
+	VMOVUPS.Z    (SI)(DI*4), K1, Z7
+	VMOVUPS.Z    (DX)(R9*4), K1, Z8
+	VMULPS       Z7, Z8, Z7
+	VMOVUPS.Z    (DX)(R9*4), K1, Z8
+	VMULPS       Z3, Z8, Z3
+	VFNMADD132PS Z7, Z3, Z5
+	VMOVUPS      Z5, K1, (CX)(R9*4)
+	VMOVAPS      Z4, Z3
+	VMOVAPS      Z6, Z4
+	MOVQ         R11, R9
+	DECQ         R10
+	JNZ          repeat10
+	VXORPS       Z6, Z6, Z6
+	VMULPS       Z0, Z3, Z0
+	VFMADD231PS  Z1, Z4, Z0
+	VFMADD231PS  Z2, Z6, Z0
+	VMOVUPS.Z    (SI)(DI*4), K1, Z1
+	VMOVUPS.Z    (DX)(R9*4), K1, Z2
+	VMULPS       Z1, Z2, Z1
+	VMOVUPS.Z    (DX)(R9*4), K1, Z2
+	VMULPS       Z0, Z2, Z0
+	VFNMADD132PS Z1, Z0, Z5
+	VMOVUPS      Z5, K1, (CX)(R9*4)
+	VMOVAPS      Z4, Z3
+	VMOVAPS      Z6, Z4
+	VXORPS       Z0, Z0, Z0
+	VBROADCASTSS bits40000000<>+0(SB), Z1
+	MOVQ         rows+96(FP), SI
+
+repeat11:
+	VMOVUPS.Z    (R8)(DI*4), K1, Z2
+	VMOVUPS.Z    (DX)(R9*4), K1, Z3
+	VMULPS       Z2, Z3, Z2
+	VMOVUPS.Z    (CX)(R9*4), K1, Z3
+	VFNMADD132PS Z2, Z3, Z0
+	VMOVUPS      Z0, K1, (CX)(R9*4)
+	VMOVUPS.Z    (AX)(R9*4), K1, Z2
+	VFMSUB231PS  Z1, Z0, Z2
+	VMOVUPS      Z2, K1, (AX)(R9*4)
+	SUBQ         cols+104(FP), R9
+	DECQ         SI
+	JNZ          repeat11
+	SUBQ         BX, DI
+
+done7:
 	VZEROUPPER
 	RET

@@ -56,7 +56,7 @@ func contracting(a *arena, rows, cols int) Matrix {
 
 func TestSweepsSolveTheirSystems(t *testing.T) {
 	for _, rows := range []int{2, 3, 12} {
-		for cols := 1; cols <= 35; cols++ {
+		for cols := 1; cols <= 85; cols++ {
 			onEveryPath(t, rows*cols, 1e-5, func(a *arena) ([]float32, []float64) {
 				state, solution, load := a.matrix(rows, cols, 0), a.matrix(rows, cols, 0), a.matrix(rows, cols, 0)
 				bands := contracting(a, rows, BandCount)
