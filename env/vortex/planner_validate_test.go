@@ -1,0 +1,46 @@
+//go:build validate
+
+package vortex
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+func TestValidatePlanner(t *testing.T) {
+	for _, c := range []struct {
+		definition                     env.Definition
+		episodes, finer, finest, dense int
+		side                           float64
+	}{
+		{Feng(), 1000, 300, 40, 12, 0.03},
+		{Gunnarson(), 200, 40, 5, 2, 0.08},
+	} {
+		t.Run(c.definition.ID, func(t *testing.T) {
+			s := plannerFor(t, c.definition, nil)
+			planned, sum, unreachable := plannedSteps(t, s, 1, c.episodes), 0, 0
+			for _, steps := range planned {
+				if sum += steps; steps == 0 {
+					unreachable++
+				}
+			}
+			t.Logf("%d episodes: %d unreachable, the rest in %.2f steps", c.episodes, unreachable, float64(sum)/float64(c.episodes-unreachable))
+			t.Run("effort 2", func(t *testing.T) { checkNoFaster(t, s, planned, plannedSteps(t, s, 2, c.finer)) })
+			t.Run("effort 4", func(t *testing.T) { checkNoFaster(t, s, planned, plannedSteps(t, s, 4, c.finest)) })
+			t.Run("exhaustive", func(t *testing.T) { checkAgainstExhaustive(t, s, c.dense, 24, c.side) })
+		})
+	}
+}
+
+// A slower swimmer can reach only some of its targets.
+func TestValidatePlannerVerdicts(t *testing.T) {
+	s := plannerFor(t, Feng(), env.Values{"swim_speed": 0.68, "max_steps": 60})
+	planned := plannedSteps(t, s, 1, 60)
+	if !slices.Contains(planned, 0) {
+		t.Error("every target is called reachable")
+	}
+	checkNoFaster(t, s, planned, plannedSteps(t, s, 2, len(planned)))
+	checkAgainstExhaustive(t, s, 10, 24, 0.05)
+}
