@@ -2,39 +2,82 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/protocol/server"
 )
 
+const (
+	mebibyte = 1 << 20
+	// largestLimit keeps a limit within an int, and its products within an int64.
+	largestLimit = 1 << 24
+	// largestFrame is in MiB; msgpack and the clients count bytes in 32 bits.
+	largestFrame = 1024
+)
+
 func (p *program) serveCommand() *urfave.Command {
+	limits := server.DefaultLimits()
 	return &urfave.Command{
 		Name:  "serve",
 		Usage: "serve the environments to agents in any language",
 		Flags: []urfave.Flag{
-			&urfave.StringFlag{Name: "addr", Value: "127.0.0.1:8765", Usage: "listen on `HOST:PORT`; port 0 picks a free one"},
-			&urfave.DurationFlag{Name: "idle-limit", Value: server.DefaultIdleLimit, Usage: "drop a client that is silent this long"},
+			&urfave.StringFlag{Name: "addr", Value: "127.0.0.1:8765", Usage: "listen on `HOST:PORT`; port 0 picks a free one; beyond loopback a token is needed"},
+			&urfave.StringFlag{Name: "token-file", Usage: "require the token in this `FILE` (default: $" + tokenVariable + ", if set)"},
+			&urfave.StringFlag{Name: "tls-cert", Usage: "serve wss:// with the certificate chain in this PEM `FILE`"},
+			&urfave.StringFlag{Name: "tls-key", Usage: "the PEM `FILE` of the certificate's private key"},
+			countFlag("max-sessions", int64(limits.Sessions), largestLimit, "the most connections at one time"),
+			countFlag("max-envs", int64(limits.Envs), largestLimit, "the most slots in one batch"),
+			countFlag("max-frame-mib", int64(limits.FrameBytes/mebibyte), largestFrame, "the largest request, in MiB"),
+			countFlag("max-session-mib", limits.SessionBytes/mebibyte, largestLimit, "the memory of one session, in MiB"),
+			countFlag("max-total-mib", limits.TotalBytes/mebibyte, largestLimit, "the memory of all sessions, in MiB"),
+			durationFlag("idle-limit", limits.Idle, "drop a client that is silent this long"),
+			durationFlag("transfer-limit", limits.Transfer, "drop a client that takes this long over one frame"),
+			durationFlag("drain-limit", limits.Drain, "on stopping, wait this long for the requests in flight"),
+			&urfave.StringFlag{Name: "log-level", Usage: "info, warn or error", DefaultText: "info; warn with --exit-with-stdin"},
+			&urfave.BoolFlag{Name: "log-json", Usage: "log one JSON object per line, and not key=value pairs"},
 			&urfave.BoolFlag{Name: "exit-with-stdin", Usage: "stop when standard input closes, so as never to outlive the parent process"},
 		},
 		Action: p.serve,
 	}
 }
 
+func countFlag(name string, value, largest int64, usage string) urfave.Flag {
+	return &urfave.Int64Flag{Name: name, Value: value, Usage: usage, Action: func(_ *urfave.Context, given int64) error {
+		if given < 1 || given > largest {
+			return fmt.Errorf("--%s must be from 1 to %d, not %d", name, largest, given)
+		}
+		return nil
+	}}
+}
+
+func durationFlag(name string, value time.Duration, usage string) urfave.Flag {
+	return &urfave.DurationFlag{Name: name, Value: value, Usage: usage, Action: func(_ *urfave.Context, given time.Duration) error {
+		if given <= 0 {
+			return fmt.Errorf("--%s must be positive, not %v", name, given)
+		}
+		return nil
+	}}
+}
+
 func (p *program) serve(c *urfave.Context) error {
-	if c.Duration("idle-limit") <= 0 {
-		return fmt.Errorf("--idle-limit must be positive, not %v", c.Duration("idle-limit"))
-	}
-	listener, err := net.Listen("tcp", c.String("addr"))
+	s, err := p.configureServer(c)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(p.stdout, "listening on ws://%s\n", listener.Addr())
-	s := &server.Server{Registry: p.registry, IdleLimit: c.Duration("idle-limit"), Log: slog.New(slog.NewTextHandler(p.stderr, nil))}
+	listener, err := s.Listen(c.String("addr"))
+	if errors.Is(err, server.ErrExposed) {
+		return fmt.Errorf("%w; set %s or give --token-file", err, tokenVariable)
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(p.stdout, "listening on %s\n", s.URL(listener))
 	ctx, stop := context.WithCancel(c.Context)
 	defer stop()
 	if c.Bool("exit-with-stdin") {
@@ -44,4 +87,54 @@ func (p *program) serve(c *urfave.Context) error {
 		}()
 	}
 	return s.Serve(ctx, listener)
+}
+
+func (p *program) configureServer(c *urfave.Context) (s *server.Server, err error) {
+	s = &server.Server{Registry: p.registry, Limits: server.Limits{
+		FrameBytes:   int(c.Int64("max-frame-mib") * mebibyte),
+		Envs:         int(c.Int64("max-envs")),
+		Sessions:     int(c.Int64("max-sessions")),
+		SessionBytes: c.Int64("max-session-mib") * mebibyte,
+		TotalBytes:   c.Int64("max-total-mib") * mebibyte,
+		Idle:         c.Duration("idle-limit"),
+		Transfer:     c.Duration("transfer-limit"),
+		Drain:        c.Duration("drain-limit"),
+	}}
+	if s.Token, err = readToken(c); err != nil {
+		return nil, err
+	}
+	if s.TLS, err = serverTLS(c); err != nil {
+		return nil, err
+	}
+	s.Log, err = p.serverLog(c)
+	return s, err
+}
+
+func serverTLS(c *urfave.Context) (*tls.Config, error) {
+	if !c.IsSet("tls-cert") && !c.IsSet("tls-key") {
+		return nil, nil
+	}
+	if c.String("tls-cert") == "" || c.String("tls-key") == "" {
+		return nil, errors.New("--tls-cert and --tls-key each need a file, and go together")
+	}
+	certificate, err := tls.LoadX509KeyPair(c.String("tls-cert"), c.String("tls-key"))
+	if err != nil {
+		return nil, fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+func (p *program) serverLog(c *urfave.Context) (*slog.Logger, error) {
+	level := slog.LevelInfo
+	if c.Bool("exit-with-stdin") {
+		level = slog.LevelWarn // a private server shares its parent's terminal
+	}
+	if c.IsSet("log-level") && level.UnmarshalText([]byte(c.String("log-level"))) != nil {
+		return nil, fmt.Errorf("--log-level must be info, warn or error, not %q", c.String("log-level"))
+	}
+	options := &slog.HandlerOptions{Level: level}
+	if c.Bool("log-json") {
+		return slog.New(slog.NewJSONHandler(p.stderr, options)), nil
+	}
+	return slog.New(slog.NewTextHandler(p.stderr, options)), nil
 }

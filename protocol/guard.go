@@ -19,8 +19,13 @@ const (
 // limits. The msgpack library allocates whatever a header claims and recurses
 // without bound, so no frame may reach it unchecked. Guard does neither.
 func Guard(frame []byte) error {
+	_, err := countValues(frame)
+	return err
+}
+
+func countValues(frame []byte) (int, error) {
 	if len(frame) == 0 || !isMap(frame[0]) {
-		return env.Errorf(env.BadFrame, "a frame must hold one msgpack map")
+		return 0, env.Errorf(env.BadFrame, "a frame must hold one msgpack map")
 	}
 	var owed [MaxDepth + 1]int // values still to come in each open container
 	owed[0] = 1
@@ -31,25 +36,25 @@ func Guard(frame []byte) error {
 		}
 		if depth < 0 {
 			if at < len(frame) {
-				return env.Errorf(env.BadFrame, "%d bytes follow the frame's map", len(frame)-at)
+				return 0, env.Errorf(env.BadFrame, "%d bytes follow the frame's map", len(frame)-at)
 			}
-			return nil
+			return values, nil
 		}
 		owed[depth]--
 
 		size, children, container, err := measure(frame[at:])
 		if err != nil {
-			return err
+			return 0, err
 		}
 		at += size
 		if !container {
 			continue
 		}
 		if values += children; values > MaxValues {
-			return env.Errorf(env.LimitExceeded, "the frame holds more than %d values; send tensors as bin", MaxValues)
+			return 0, env.Errorf(env.LimitExceeded, "the frame holds more than %d values (max_values); send tensors as bin", MaxValues)
 		}
 		if depth++; depth > MaxDepth {
-			return env.Errorf(env.LimitExceeded, "the frame nests more than %d deep", MaxDepth)
+			return 0, env.Errorf(env.LimitExceeded, "the frame nests more than %d deep (max_depth)", MaxDepth)
 		}
 		owed[depth] = children
 	}

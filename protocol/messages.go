@@ -61,11 +61,16 @@ type Catalogue struct {
 
 // Limits bounds what a client may ask of a server.
 type Limits struct {
-	FrameBytes int `json:"max_frame_bytes"`
-	Depth      int `json:"max_depth"`
-	Values     int `json:"max_values"`
-	Envs       int `json:"max_num_envs"`
-	Episodes   int `json:"max_episodes"`
+	FrameBytes      int     `json:"max_frame_bytes"`
+	Depth           int     `json:"max_depth"`
+	Values          int     `json:"max_values"`
+	Envs            int     `json:"max_num_envs"`
+	Episodes        int     `json:"max_episodes"`
+	Sessions        int     `json:"max_sessions"`
+	SessionBytes    int64   `json:"max_session_bytes"`
+	TotalBytes      int64   `json:"max_total_bytes"`
+	IdleSeconds     float64 `json:"max_idle_seconds"`
+	TransferSeconds float64 `json:"max_transfer_seconds"`
 }
 
 // Made answers Make.

@@ -1,6 +1,8 @@
 package client
 
 import (
+	"fmt"
+
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/protocol"
 )
@@ -46,11 +48,17 @@ func (b *batch) fill(request protocol.Request, out *env.Batch) error {
 func (b *batch) Score() (env.Score, error) {
 	var reply protocol.Scored
 	err := b.call(protocol.Request{Op: protocol.Score}, &reply)
+	if err == nil {
+		err = b.broken(reply.Check())
+	}
 	return reply.Score, err
 }
 
 func (b *batch) Snapshot(mask []bool) ([][]byte, error) {
 	var reply protocol.Snapshots
 	err := b.call(protocol.Request{Op: protocol.Snapshot, Start: env.Start{Mask: mask}}, &reply)
+	if err == nil && len(reply.Snapshots) != b.size {
+		err = b.broken(fmt.Errorf("it sent %d snapshots for %d slots", len(reply.Snapshots), b.size))
+	}
 	return reply.Snapshots, err
 }

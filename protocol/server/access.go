@@ -1,26 +1,69 @@
 package server
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 )
 
-// originAllowed keeps web pages out. Programs send no Origin, or the server's
-// own. A page that DNS rebinding has given the server's address also sends the
-// server's own, but under the page's name; so on loopback an Origin must name
-// loopback.
-func originAllowed(r *http.Request) bool {
-	header := r.Header.Get("Origin")
-	if header == "" {
+// ErrExposed is the refusal to serve beyond loopback without a token.
+var ErrExposed = errors.New("a server beyond loopback needs a token")
+
+func (s *Server) checkExposure(address net.Addr) error {
+	if s.Token == "" && !isLoopback(address) {
+		return fmt.Errorf("cannot listen on %s: %w", address, ErrExposed)
+	}
+	return nil
+}
+
+func isLoopback(address net.Addr) bool {
+	tcp, ok := address.(*net.TCPAddr)
+	return ok && tcp.IP.IsLoopback()
+}
+
+// authorized tells whether the request has the token, if one is needed. The
+// time that it takes says nothing of the token, not even its length.
+func (s *Server) authorized(r *http.Request) bool {
+	if s.Token == "" {
 		return true
 	}
-	origin, err := url.Parse(header)
-	if err != nil || !strings.EqualFold(origin.Host, r.Host) {
-		return false
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(s.Token))
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+}
+
+// screen returns the HTTP status and the reason with which to turn a request
+// away, or zero.
+func (s *Server) screen(r *http.Request) (status int, reason string) {
+	authorized := s.authorized(r)
+	provenByToken := authorized && s.Token != ""
+	switch {
+	case fromOtherOrigin(r):
+		return http.StatusForbidden, "a page from another origin may not connect"
+	case !authorized && r.URL.Path != healthPath:
+		return http.StatusUnauthorized, "the token is missing or wrong; wakegym's clients read it from WAKEGYM_TOKEN"
+	case !provenByToken && rebound(r):
+		return http.StatusForbidden, "without a token, this server answers only to localhost and loopback addresses"
 	}
-	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	name := origin.Hostname()
-	return local == nil || !local.IP.IsLoopback() || strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
+	return 0, ""
+}
+
+// fromOtherOrigin finds web pages. Programs send no Origin, or the server's own.
+func fromOtherOrigin(r *http.Request) bool {
+	header := r.Header.Get("Origin")
+	origin, err := url.Parse(header)
+	return header != "" && (err != nil || !strings.EqualFold(origin.Host, r.Host))
+}
+
+// rebound finds a page that has pointed its own name at loopback. To the browser
+// it shares the server's origin, but its requests still bear that name.
+func rebound(r *http.Request) bool {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	name := (&url.URL{Host: r.Host}).Hostname()
+	return isLoopback(local) && !strings.EqualFold(name, "localhost") && !net.ParseIP(name).IsLoopback()
 }

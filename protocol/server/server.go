@@ -4,87 +4,124 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/gorilla/websocket"
-
 	"github.com/wakegym/wakegym/env"
-	"github.com/wakegym/wakegym/protocol"
 )
 
-// The limits on a request, beside those of package protocol.
 const (
-	MaxFrameBytes = 64 << 20
-	MaxEnvs       = 1 << 16
+	// handshakeLimit and handshakeBytes bound what a stranger can take.
+	handshakeLimit = 10 * time.Second
+	handshakeBytes = 16 << 10
+	// cutOffLimit is how long sessions get to notice that their sockets are shut.
+	cutOffLimit = time.Second
 )
-
-func limits() protocol.Limits {
-	return protocol.Limits{
-		FrameBytes: MaxFrameBytes,
-		Depth:      protocol.MaxDepth,
-		Values:     protocol.MaxValues,
-		Envs:       MaxEnvs,
-		Episodes:   env.MaxEpisodes,
-	}
-}
-
-// DefaultIdleLimit is long, because a client may well train for hours between
-// two steps. Dead peers are found much sooner, by TCP keepalive.
-const DefaultIdleLimit = 24 * time.Hour
-
-// writeLimit is how long a client may leave a reply untaken.
-const writeLimit = 10 * time.Minute
 
 // A Server offers a registry's environments. Each connection is a session with
-// its own goroutine and at most one batch; sessions share nothing that changes.
+// its own goroutine and at most one batch; sessions share only the limits.
 type Server struct {
 	Registry env.Registry
-	// IdleLimit is how long a client may be silent; zero means DefaultIdleLimit.
-	IdleLimit time.Duration
-	// Log receives faults of the server and its environments; nil discards them.
+	Limits   Limits
+	// Token, unless empty, is the bearer token that clients must present.
+	Token string
+	// TLS, if set, encrypts every connection.
+	TLS *tls.Config
+	// Log receives sessions and refusals as Info, and faults as Error; nil
+	// discards them.
 	Log *slog.Logger
 }
 
-// Serve accepts connections until ctx ends. It then closes the listener and
-// every session, and returns when they are gone.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	// Each handler holds a read lock, so taking the write lock waits for them
-	// all: http.Server forgets a connection once it is a WebSocket.
-	var handlers sync.RWMutex
-	web := &http.Server{
-		ReadHeaderTimeout: 30 * time.Second,
-		IdleTimeout:       time.Minute,
-		ErrorLog:          slog.NewLogLogger(s.log().Handler(), slog.LevelWarn),
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			handlers.RLock()
-			defer handlers.RUnlock()
-			s.upgrade(ctx, w, r)
-		}),
+// Listen opens a TCP address for Serve. Without a token it refuses any but
+// loopback, with [ErrExposed].
+func (s *Server) Listen(address string) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %q: %w", address, err)
 	}
-	context.AfterFunc(ctx, func() { web.Close() })
+	if err := s.checkExposure(resolved); err != nil {
+		return nil, err
+	}
+	// Keepalive finds a client whose host has died in about two minutes.
+	config := net.ListenConfig{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 30 * time.Second, Interval: 15 * time.Second, Count: 6}}
+	return config.Listen(context.Background(), "tcp", resolved.String())
+}
+
+// URL is where clients find the server when it serves on that listener.
+func (s *Server) URL(listener net.Listener) string {
+	if s.TLS != nil {
+		return "wss://" + listener.Addr().String()
+	}
+	return "ws://" + listener.Addr().String()
+}
+
+// Serve accepts connections until ctx ends, and then drains: it closes the
+// listener, answers the requests in flight, and sends each client a close
+// frame. Sessions that outlast Limits.Drain are cut off, which is an error.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	if err := s.checkExposure(listener.Addr()); err != nil {
+		listener.Close()
+		return err
+	}
+	if s.TLS == nil && !isLoopback(listener.Addr()) {
+		s.log().Warn("without TLS, the token and all data cross the network in the clear")
+	}
+	s.log().Info("serving", "url", s.URL(listener), "token_required", s.Token != "")
+	if s.TLS != nil {
+		listener = tls.NewListener(listener, s.TLS)
+	}
+	serving, stop := context.WithCancel(ctx)
+	patience, cutOff := context.WithCancel(context.Background())
+	defer cutOff()
+	h := &handler{Server: s, ledger: ledger{limits: s.Limits.orDefaults()}, serving: serving, patience: patience}
+	web := &http.Server{
+		Handler:        h,
+		ReadTimeout:    handshakeLimit,
+		WriteTimeout:   handshakeLimit,
+		MaxHeaderBytes: handshakeBytes,
+		ErrorLog:       slog.NewLogLogger(s.log().Handler(), slog.LevelWarn),
+	}
+	context.AfterFunc(serving, func() { web.Close() })
 	err := web.Serve(listener)
 	stop()
-	handlers.Lock()
-	defer handlers.Unlock()
 	if errors.Is(err, http.ErrServerClosed) {
+		err = nil
+	}
+	return errors.Join(err, h.drain(cutOff))
+}
+
+func (h *handler) drain(cutOff func()) error {
+	h.log().Info("draining", "sessions", h.ledger.usage().Sessions)
+	drained := make(chan struct{})
+	go func() {
+		h.busy.Lock()
+		defer h.busy.Unlock()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+		h.log().Info("stopped")
 		return nil
+	case <-time.After(h.ledger.limits.Drain):
+	}
+	err := fmt.Errorf("sessions still busy after %v were cut off: %d", h.ledger.limits.Drain, h.ledger.usage().Sessions)
+	cutOff()
+	select {
+	case <-drained:
+	case <-time.After(cutOffLimit): // nothing can interrupt an environment's step
 	}
 	return err
 }
 
 // Start serves on a free loopback port until stop is called.
 func (s *Server) Start() (url string, stop func(), err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := s.Listen("127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
 	}
@@ -95,67 +132,7 @@ func (s *Server) Start() (url string, stop func(), err error) {
 			s.log().Error("server stopped", "error", err)
 		}
 	})
-	return "ws://" + listener.Addr().String(), func() { cancel(); serving.Wait() }, nil
+	return s.URL(listener), func() { cancel(); serving.Wait() }, nil
 }
 
 func (s *Server) log() *slog.Logger { return cmp.Or(s.Log, slog.New(slog.DiscardHandler)) }
-
-func (s *Server) upgrade(ctx context.Context, w http.ResponseWriter, r *http.Request) {
-	if !slices.Contains(websocket.Subprotocols(r), protocol.Subprotocol) {
-		http.Error(w, "connect by WebSocket with the subprotocol "+protocol.Subprotocol, http.StatusBadRequest)
-		return
-	}
-	// Compression stays off: the read limit would count compressed bytes.
-	upgrader := websocket.Upgrader{Subprotocols: []string{protocol.Subprotocol}, CheckOrigin: originAllowed}
-	conn, err := upgrader.Upgrade(w, r, nil)
-	if err != nil {
-		return // Upgrade has sent the reason.
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	conn.SetReadLimit(MaxFrameBytes)
-
-	session := &session{server: s, codec: protocol.NewCodec()}
-	defer session.close() //nolint:errcheck // nobody is left to tell
-	for s.exchange(conn, session) {
-	}
-}
-
-// exchange answers one request, and tells whether the session goes on.
-func (s *Server) exchange(conn *websocket.Conn, session *session) bool {
-	if conn.SetReadDeadline(time.Now().Add(cmp.Or(s.IdleLimit, DefaultIdleLimit))) != nil {
-		return false
-	}
-	kind, reader, err := conn.NextReader()
-	if err != nil {
-		return false
-	}
-	frame, err := session.codec.ReadFrame(reader)
-	if err != nil {
-		return false
-	}
-	var reply any = protocol.Reply{Error: &env.Error{Code: env.BadFrame, Message: "frames must be binary, not text"}}
-	var fault error
-	if kind == websocket.BinaryMessage {
-		if reply, fault = s.contain(session, frame); fault != nil {
-			s.log().Error("session failed", "client", conn.RemoteAddr().String(), "error", fault)
-			reply = protocol.Reply{Error: &env.Error{Code: env.Internal, Message: "the environment failed; the server's log has the cause"}}
-		}
-	}
-	if frame, err = session.codec.Encode(reply); err != nil {
-		s.log().Error("reply cannot be encoded", "error", err)
-		return false
-	}
-	return conn.SetWriteDeadline(time.Now().Add(writeLimit)) == nil &&
-		conn.WriteMessage(websocket.BinaryMessage, frame) == nil && fault == nil
-}
-
-// contain keeps a panic in an environment from ending other sessions.
-func (s *Server) contain(session *session, frame []byte) (reply any, fault error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			fault = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return session.answer(frame)
-}

@@ -2,39 +2,76 @@ package server
 
 import (
 	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/version"
 	"github.com/wakegym/wakegym/protocol"
 )
 
-// A session is the state of one connection: no batch, or one.
+// A session is the state behind one connection: no batch, or one.
 type session struct {
-	server  *Server
-	codec   *protocol.Codec
-	batch   env.Env
-	out     *env.Batch
-	tensors protocol.Tensors
+	registry env.Registry
+	account  *account
+	codec    *protocol.Codec
+	log      *slog.Logger
+
+	batch     env.Env
+	footprint footprint
+	out       *env.Batch
+	tensors   protocol.Tensors
 }
 
-// answer returns the reply to a frame. An error is a fault of the server, not a
-// refusal, and ends the session.
-func (s *session) answer(frame []byte) (any, error) {
+func newSession(registry env.Registry, account *account, log *slog.Logger) *session {
+	s := &session{registry: registry, account: account, codec: protocol.NewCodec(), log: log}
+	s.codec.Reserve = func(bytes int64) error { return account.spend("the frame", bytes) }
+	return s
+}
+
+// answer returns the reply to a frame. An *env.Error is a refusal; any other
+// error is a fault, such as an environment's panic, and ends the session.
+func (s *session) answer(frame []byte) (reply any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	request, err := s.codec.DecodeRequest(frame)
-	var reply any
-	if err == nil {
-		reply, err = s.perform(request)
+	if err != nil {
+		return nil, err
 	}
-	if refusal, ok := errors.AsType[*env.Error](err); ok {
-		return protocol.Reply{Error: refusal}, nil
+	return s.perform(request)
+}
+
+// pack returns the frame of a reply or of the error in its place, and passes on
+// a fault.
+func (s *session) pack(reply any, failure error) (frame []byte, fault error) {
+	if refusal, ok := errors.AsType[*env.Error](failure); ok {
+		if reply = (protocol.Reply{Error: refusal}); refusal.Code == env.LimitExceeded {
+			s.log.Info("limit reached", "reason", refusal.Message)
+		}
+	} else if fault = failure; fault != nil {
+		reply = protocol.Reply{Error: &env.Error{Code: env.Internal, Message: "the environment failed; the server's log has the cause"}}
 	}
-	return reply, err
+	frame, err := s.codec.Encode(reply)
+	if err != nil {
+		return s.pack(nil, fmt.Errorf("encoding a reply: %w", err))
+	}
+	return frame, fault
+}
+
+// settle gives back what the last request needed beyond a step's buffers.
+func (s *session) settle() {
+	s.codec.Trim(smallChange + s.footprint.buffers)
+	s.account.settle()
 }
 
 func (s *session) perform(r protocol.Request) (any, error) {
 	switch r.Op {
 	case protocol.List:
-		return protocol.Catalogue{Server: "wakegym " + version.Number, Envs: s.server.Registry.Listings(), Limits: limits()}, nil
+		return protocol.Catalogue{Server: "wakegym " + version.Number, Envs: s.registry.Listings(), Limits: s.account.ledger.limits.onTheWire()}, nil
 	case protocol.Make:
 		return s.make(r.Config)
 	case protocol.Close:
@@ -49,12 +86,17 @@ func (s *session) perform(r protocol.Request) (any, error) {
 		score, err := s.batch.Score()
 		return protocol.Scored{Score: score}, err
 	case protocol.Snapshot:
+		if err := s.account.spend("so many snapshots", s.footprint.snapshots(r.Mask)); err != nil {
+			return nil, err
+		}
 		snapshots, err := s.batch.Snapshot(r.Mask)
 		return protocol.Snapshots{Snapshots: snapshots}, err
 	case protocol.Reset:
 		err = s.batch.Reset(r.Start, s.out)
 	case protocol.Restore:
-		err = s.batch.Restore(r.Snapshots, s.out)
+		if err = s.account.spend("restoring so much at once", s.footprint.restoring(r.Snapshots)); err == nil {
+			err = s.batch.Restore(r.Snapshots, s.out)
+		}
 	case protocol.Step:
 		if r.ActionRows != 0 && r.ActionRows != s.batch.Size() {
 			return nil, env.Errorf(env.BadShape, "actions: got %d rows, want one for each of %d slots", r.ActionRows, s.batch.Size())
@@ -69,14 +111,32 @@ func (s *session) make(config env.Config) (any, error) {
 	if s.batch != nil {
 		return nil, env.Errorf(env.BadState, "this connection has a batch already; send close first")
 	}
-	if config.Size > MaxEnvs {
-		return nil, env.Errorf(env.LimitExceeded, "num_envs: %d is above this server's limit of %d", config.Size, MaxEnvs)
+	if limit := s.account.ledger.limits.Envs; config.Size > limit {
+		return nil, env.Errorf(env.LimitExceeded, "num_envs: %d is above this server's limit of %d (max_num_envs)", config.Size, limit)
 	}
-	batch, err := s.server.Registry.Make(config)
+	if config.Evaluate != nil {
+		if err := config.Evaluate.Check(); err != nil {
+			return nil, err
+		}
+	}
+	problem, err := s.registry.Problem(config.ID, config.Options)
 	if err != nil {
 		return nil, err
 	}
-	s.batch, s.out = batch, env.NewBatch(batch)
+	needs := measure(problem, config)
+	if needs.tensors > protocol.MaxReplyBytes-smallChange {
+		return nil, env.Errorf(env.LimitExceeded, "num_envs: a step of %d slots could return %s, more than a frame holds", config.Size, mebibytes(needs.tensors))
+	}
+	if err := s.account.hold(fmt.Sprintf("num_envs: a batch of %d", config.Size), needs.total(), needs.request); err != nil {
+		return nil, err
+	}
+	batch, err := problem.Make(config)
+	if err != nil {
+		s.account.release()
+		return nil, err
+	}
+	s.batch, s.footprint, s.out = batch, needs, env.NewBatch(batch)
+	s.log.Info("batch made", "env", batch.Spec().String(), "num_envs", config.Size, "memory_bytes", needs.total())
 	return protocol.Made{Spec: batch.Spec(), Size: batch.Size()}, nil
 }
 
@@ -85,6 +145,7 @@ func (s *session) close() error {
 	if batch == nil {
 		return nil
 	}
-	s.batch, s.out, s.tensors = nil, nil, protocol.Tensors{}
+	defer s.account.release()
+	s.batch, s.footprint, s.out, s.tensors = nil, footprint{}, nil, protocol.Tensors{}
 	return batch.Close()
 }

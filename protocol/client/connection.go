@@ -1,0 +1,99 @@
+package client
+
+import (
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol"
+)
+
+const (
+	writeLimit = 2 * time.Minute
+	closeLimit = time.Second
+)
+
+// A connection carries one request at a time.
+type connection struct {
+	url    string
+	socket *websocket.Conn
+	codec  *protocol.Codec
+	lost   error // once set, the answer to every request
+}
+
+// exchange sends a request and returns the reply's frame.
+func (c *connection) exchange(request protocol.Request) ([]byte, error) {
+	if c.lost != nil {
+		return nil, c.lost
+	}
+	frame, err := c.codec.EncodeRequest(request)
+	if err != nil {
+		return nil, env.Errorf(env.BadValue, "the request cannot be sent: %v", err)
+	}
+	reply, err := c.roundTrip(frame)
+	switch {
+	case websocket.IsCloseError(err, websocket.CloseMessageTooBig):
+		c.lost = fmt.Errorf("the server at %s closed the connection: a request of %d bytes is above its max_frame_bytes", c.url, len(frame))
+	case err != nil:
+		c.lost = fmt.Errorf("lost the server at %s: %w", c.url, err)
+	}
+	return reply, c.lost
+}
+
+// roundTrip has no read deadline, because a request may take any time.
+func (c *connection) roundTrip(frame []byte) ([]byte, error) {
+	_ = c.socket.SetWriteDeadline(time.Now().Add(writeLimit)) // it only stores the time
+	if err := c.socket.WriteMessage(websocket.BinaryMessage, frame); err != nil {
+		return nil, c.farewell(err)
+	}
+	_, reader, err := c.socket.NextReader()
+	if err != nil {
+		return nil, err
+	}
+	return c.codec.ReadFrame(reader)
+}
+
+// farewell returns the close frame that explains a failed write, if the server
+// left one, and otherwise the failure.
+func (c *connection) farewell(failure error) error {
+	if c.socket.SetReadDeadline(time.Now().Add(closeLimit)) == nil {
+		if _, _, err := c.socket.NextReader(); websocket.IsUnexpectedCloseError(err, websocket.CloseAbnormalClosure) {
+			return err
+		}
+	}
+	return failure
+}
+
+func (c *connection) call(request protocol.Request, reply interface{ Err() error }) error {
+	frame, err := c.exchange(request)
+	if err != nil {
+		return err
+	}
+	if err := c.codec.Decode(frame, reply); err != nil {
+		return c.broken(err)
+	}
+	return reply.Err()
+}
+
+// broken gives up on a server whose reply makes no sense, unless cause is nil.
+// The cause is not wrapped, lest it pass for a refusal.
+func (c *connection) broken(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	c.lost = fmt.Errorf("the server at %s breaks the protocol: %s", c.url, cause.Error())
+	return c.lost
+}
+
+// Close ends the connection, and with it the server's session.
+func (c *connection) Close() error {
+	if c.lost == nil {
+		c.lost = net.ErrClosed
+		goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+		_ = c.socket.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(closeLimit)) // a courtesy only
+	}
+	return c.socket.Close()
+}

@@ -1,0 +1,93 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/wakegym/wakegym/protocol"
+)
+
+const (
+	dialLimit = 10 * time.Second
+	// socketBuffer takes a step of a thousand slots in one system call.
+	socketBuffer = 64 << 10
+)
+
+// A Rejection is a server's HTTP answer to a handshake that it does not accept.
+type Rejection struct {
+	URL    string
+	Status int
+	Reason string
+}
+
+func (r *Rejection) Error() string {
+	return fmt.Sprintf("the server at %s refused the connection: %d %s: %.200q", r.URL, r.Status, http.StatusText(r.Status), r.Reason)
+}
+
+// Dial returns a bare socket, for callers that write their own frames. The
+// entries of header replace the handshake's. It uses no proxy and follows no
+// redirect.
+func (c Client) Dial(ctx context.Context, header http.Header) (*websocket.Conn, error) {
+	if err := c.checkURL(); err != nil {
+		return nil, err
+	}
+	handshake := http.Header{"Sec-Websocket-Protocol": {protocol.Subprotocol}}
+	if c.Token != "" {
+		handshake.Set("Authorization", "Bearer "+c.Token)
+	}
+	maps.Copy(handshake, header)
+	// Keepalive finds a host that has died in about half a minute.
+	keepAlive := net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 4}
+	dialer := websocket.Dialer{
+		NetDialContext:   (&net.Dialer{KeepAliveConfig: keepAlive}).DialContext,
+		TLSClientConfig:  c.TLS,
+		HandshakeTimeout: dialLimit,
+		WriteBufferSize:  socketBuffer,
+	}
+	socket, response, err := dialer.DialContext(ctx, c.URL, handshake)
+	if response != nil {
+		defer response.Body.Close()
+	}
+	switch {
+	case err != nil && response != nil:
+		return nil, c.rejection(response)
+	case err != nil:
+		return nil, fmt.Errorf("cannot reach a server at %s: %w", c.URL, err)
+	case socket.Subprotocol() != protocol.Subprotocol:
+		socket.Close()
+		return nil, fmt.Errorf("the server at %s does not speak %s", c.URL, protocol.Subprotocol)
+	}
+	socket.SetReadLimit(protocol.MaxReplyBytes)
+	return socket, nil
+}
+
+// checkURL does not repeat a URL that could hold a secret.
+func (c Client) checkURL() error {
+	if strings.ContainsAny(c.URL, "@?") {
+		return errors.New("a server's URL has no user, password or query; a token is given apart from it")
+	}
+	address, err := url.Parse(c.URL)
+	if err != nil || address.Scheme != "ws" && address.Scheme != "wss" || address.Hostname() == "" {
+		return fmt.Errorf("%q is not a server's URL, which is like ws://127.0.0.1:8765", c.URL)
+	}
+	return nil
+}
+
+func (c Client) rejection(response *http.Response) error {
+	body, _ := io.ReadAll(response.Body) // the library has kept the first kilobyte
+	reason := strings.TrimSpace(string(body))
+	if c.Token != "" {
+		reason = strings.ReplaceAll(reason, c.Token, "[token]")
+	}
+	return &Rejection{URL: c.URL, Status: response.StatusCode, Reason: reason}
+}

@@ -1,0 +1,147 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+const (
+	// After a close frame the server reads on, until the peer has been quiet for
+	// lingerQuiet or lingerLimit has passed.
+	lingerQuiet = 200 * time.Millisecond
+	lingerLimit = 5 * time.Second
+)
+
+// An ending is why a session is over, and the close code that says so. Zero is
+// for a peer that can be told nothing more.
+type ending struct {
+	code   int
+	reason string
+}
+
+// A connection carries one session's frames.
+type connection struct {
+	socket   *websocket.Conn
+	session  *session
+	limits   Limits
+	requests int
+
+	// mu guards the two flags and the socket's read deadline, so that a drain
+	// interrupts the wait for a request but never the request.
+	mu                sync.Mutex
+	waiting, draining bool
+}
+
+// run answers requests until the session is over, or ctx is.
+func (c *connection) run(ctx context.Context) ending {
+	defer context.AfterFunc(ctx, c.drain)()
+	c.socket.SetReadLimit(int64(c.limits.FrameBytes))
+	for {
+		if end := c.exchange(); end != nil {
+			return *end
+		}
+		c.requests++
+		c.session.settle()
+	}
+}
+
+func (c *connection) drain() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.draining = true; c.waiting {
+		_ = c.socket.NetConn().SetReadDeadline(time.Now()) // a failure shows in the read
+	}
+}
+
+// allow sets the time that the next read may take, and tells whether the server
+// is draining.
+func (c *connection) allow(limit time.Duration, waiting bool) (draining bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.waiting = waiting
+	_ = c.socket.SetReadDeadline(time.Now().Add(limit)) // a failure shows in the read
+	return c.draining
+}
+
+func stopping() *ending { return &ending{websocket.CloseGoingAway, "the server is stopping"} }
+
+// exchange answers one request, and returns nil if the session goes on.
+func (c *connection) exchange() *ending {
+	if c.allow(c.limits.Idle, true) {
+		return stopping()
+	}
+	kind, reader, err := c.socket.NextReader()
+	if draining := c.allow(c.limits.Transfer, false); err != nil && draining {
+		return stopping()
+	} else if err != nil {
+		return readEnding(err, "silent for longer than max_idle_seconds")
+	}
+
+	var reply any
+	frame, failure := c.session.codec.ReadFrame(reader)
+	if _, refused := errors.AsType[*env.Error](failure); refused {
+		c.session.settle()
+		_, err = io.Copy(io.Discard, reader)
+	} else {
+		err = failure
+	}
+	switch {
+	case err != nil:
+		return readEnding(err, "a frame took longer than max_transfer_seconds")
+	case kind != websocket.BinaryMessage:
+		failure = env.Errorf(env.BadFrame, "frames must be binary, not text")
+	case failure == nil:
+		reply, failure = c.session.answer(frame)
+	}
+
+	frame, fault := c.session.pack(reply, failure)
+	if fault != nil {
+		c.session.log.Error("session failed", "error", fault)
+	}
+	_ = c.socket.SetWriteDeadline(time.Now().Add(c.limits.Transfer)) // it only stores the time
+	if err := c.socket.WriteMessage(websocket.BinaryMessage, frame); err != nil {
+		return &ending{reason: "a reply was not taken: " + err.Error()}
+	}
+	if fault != nil {
+		return &ending{websocket.CloseInternalServerErr, "the environment failed"}
+	}
+	return nil
+}
+
+func readEnding(err error, late string) *ending {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return &ending{websocket.ClosePolicyViolation, late}
+	}
+	switch {
+	case errors.Is(err, websocket.ErrReadLimit):
+		return &ending{websocket.CloseMessageTooBig, "a frame is larger than max_frame_bytes"}
+	case websocket.IsUnexpectedCloseError(err, websocket.CloseAbnormalClosure):
+		return &ending{reason: "closed by the client"}
+	}
+	return &ending{reason: "lost the client: " + err.Error()}
+}
+
+// part sends the close frame and lingers. To close a socket with bytes unread
+// would reset it, and the peer might lose the last reply and the reason.
+func (c *connection) part(end ending) {
+	if end.code == 0 {
+		return
+	}
+	last := time.Now().Add(lingerLimit)
+	// This fails if the library has sent the frame already, or the peer is gone.
+	_ = c.socket.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(end.code, end.reason), last)
+	wire, unread := c.socket.NetConn(), make([]byte, smallChange)
+	for time.Now().Before(last) && wire.SetReadDeadline(time.Now().Add(lingerQuiet)) == nil {
+		if _, err := wire.Read(unread); err != nil {
+			return
+		}
+	}
+}

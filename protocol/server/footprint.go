@@ -1,0 +1,85 @@
+package server
+
+import (
+	"runtime"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol"
+)
+
+const (
+	// numberBytes is the longest number in msgpack, and numberText the longest
+	// float32 in a snapshot's text.
+	numberBytes, numberText = 9, 24
+	// pinBytes covers a slot's map of reset options.
+	pinBytes = 384
+	// episodeBytes covers an episode's entries in a tally and in a score's frame.
+	episodeBytes = 64
+	// snapshotHeader covers all of a snapshot but its actions.
+	snapshotHeader = 512
+	// parsedText is the most memory that one byte of a snapshot can parse into.
+	parsedText = 64
+)
+
+// A footprint estimates, before any of it is allocated, the most memory that a
+// batch and the requests to it can take.
+type footprint struct {
+	slots int64
+	// slot is the batch's own memory for one slot.
+	slot int64
+	// tensors is a step's output, when every episode ends at once.
+	tensors int64
+	// buffers is what the codec keeps between steps, and request is what a step
+	// or a reset allocates when it gives every number by itself.
+	buffers, request int64
+	tally            int64
+	// snapshot is the size of one slot's longest snapshot.
+	snapshot int64
+}
+
+func measure(problem env.Problem, config env.Config) footprint {
+	spec, slots := problem.Spec, int64(config.Size)
+	actions := int64(spec.Action.Size())
+	f := footprint{
+		slots:    slots,
+		slot:     int64(problem.SlotBytes() + pinBytes),
+		tensors:  slots * int64(2*(4*spec.Observation.Size()+8*spec.Info.Size())+4+3),
+		snapshot: snapshotHeader + numberText*actions*int64(spec.MaxSteps),
+	}
+	values := slots * (actions + 2)
+	frame := numberBytes * values
+	// A buffer that grows by doubling may be twice the size of its contents.
+	f.buffers = 2 * (f.tensors + 2*frame + 4*slots*actions)
+	f.request = 2*frame + protocol.DecodedBytes(frame, values)
+	if config.Evaluate != nil {
+		f.tally = episodeBytes * int64(config.Evaluate.Episodes)
+	}
+	return f
+}
+
+func (f footprint) total() int64 {
+	return f.slots*f.slot + f.tensors + f.buffers + f.request + f.tally
+}
+
+// snapshots counts them once as they are, and twice in a growing frame.
+func (f footprint) snapshots(mask []bool) int64 {
+	selected := f.slots
+	for _, wanted := range mask {
+		if !wanted {
+			selected--
+		}
+	}
+	return 3 * f.snapshot * max(selected, 0)
+}
+
+// restoring counts a new slot beside each old one, and the parsing of as many
+// snapshots at a time as there are threads.
+func (f footprint) restoring(snapshots [][]byte) int64 {
+	var count, longest int64
+	for _, snapshot := range snapshots {
+		if snapshot != nil {
+			count, longest = count+1, max(longest, int64(len(snapshot)))
+		}
+	}
+	return min(count, f.slots)*f.slot + parsedText*longest*min(count, int64(runtime.GOMAXPROCS(0)))
+}

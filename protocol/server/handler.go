@@ -1,0 +1,104 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/wakegym/wakegym/protocol"
+)
+
+const healthPath = "/healthz"
+
+// A handler is the state of one call of Serve.
+type handler struct {
+	*Server
+	ledger ledger
+	// When serving ends the sessions drain; when patience does, they are cut off.
+	serving, patience context.Context
+	lastSession       atomic.Int64
+	// Each request holds a read lock on busy, so taking the write lock waits for
+	// them all: http.Server forgets a connection once it is a WebSocket.
+	busy sync.RWMutex
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h.busy.RLock()
+	defer h.busy.RUnlock()
+	switch status, reason := h.screen(r); {
+	case status != 0:
+		h.reject(w, r, status, reason)
+	case h.serving.Err() != nil:
+		h.reject(w, r, http.StatusServiceUnavailable, stopping().reason)
+	case r.URL.Path == healthPath:
+		h.health(w, r)
+	case !slices.Contains(websocket.Subprotocols(r), protocol.Subprotocol):
+		h.reject(w, r, http.StatusBadRequest, "connect by WebSocket with the subprotocol "+protocol.Subprotocol)
+	default:
+		h.converse(w, r)
+	}
+}
+
+// reject logs nothing that the request holds, because any of it may be a token.
+func (h *handler) reject(w http.ResponseWriter, r *http.Request, status int, reason string) {
+	h.log().Info("connection refused", "client", r.RemoteAddr, "status", status, "reason", reason)
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Connection", "close")
+	http.Error(w, reason, status)
+}
+
+// health tells anyone that the server is up, and its users how full it is.
+func (h *handler) health(w http.ResponseWriter, r *http.Request) {
+	report := struct {
+		Status string `json:"status"`
+		*Usage
+	}{Status: "ok"}
+	if h.authorized(r) {
+		report.Usage = new(h.ledger.usage())
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(report) // nobody is left to tell
+}
+
+func (h *handler) converse(w http.ResponseWriter, r *http.Request) {
+	account := h.ledger.open()
+	if account == nil {
+		h.reject(w, r, http.StatusServiceUnavailable, fmt.Sprintf("the server has its limit of %d sessions (max_sessions)", h.ledger.limits.Sessions))
+		return
+	}
+	defer account.close()
+	// Compression stays off: the read limit would count compressed bytes. The
+	// origin has been screened.
+	upgrader := websocket.Upgrader{
+		Subprotocols:   []string{protocol.Subprotocol},
+		CheckOrigin:    func(*http.Request) bool { return true },
+		ReadBufferSize: 16 << 10,
+	}
+	socket, err := upgrader.Upgrade(w, r, nil)
+	if err != nil {
+		return // Upgrade has sent the reason.
+	}
+	defer socket.Close()
+	defer context.AfterFunc(h.patience, func() { socket.Close() })()
+
+	log, began := h.log().With("session", h.lastSession.Add(1)), time.Now()
+	log.Info("session opened", "client", r.RemoteAddr)
+	c := &connection{socket: socket, session: newSession(h.Registry, account, log), limits: h.ledger.limits}
+	end := c.run(h.serving)
+	if err := c.session.close(); err != nil {
+		log.Error("session failed", "error", err)
+	}
+	c.session.settle()
+	log.Info("session closed", "reason", end.reason, "requests", c.requests, slog.Float64("seconds", time.Since(began).Seconds()))
+	c.part(end)
+}
