@@ -34,12 +34,14 @@ type Learner interface {
 	Updates() int
 	// Diagnostics describes the latest update, always under the same names.
 	Diagnostics() []Diagnostic
+	// State lists all that later iterations depend on, for a checkpoint.
+	State(s *State)
 }
 
 // A Diagnostic is a number that shows whether learning is healthy.
 type Diagnostic struct {
-	Name  string
-	Value float64
+	Name  string `json:"name"`
+	Value Figure `json:"value"`
 }
 
 // Common holds the settings that every algorithm has.
@@ -53,7 +55,7 @@ type Common struct {
 	Rate               float64 `option:"learning_rate" range:"0 1" help:"Adam's step size at the start"`
 	FinalRate          float64 `option:"final_rate" range:"0 1" help:"the fraction of learning_rate left at the end; it falls linearly"`
 	Gamma              float64 `option:"gamma" range:"0 1" help:"the discount per step"`
-	Validations        int     `option:"validations" range:"1 10000" help:"how often the policy is scored on validation episodes; the best is kept"`
+	Validations        int     `option:"validations" range:"1 1000" help:"how often the policy is scored on validation episodes; the best is kept"`
 	ValidationEpisodes int     `option:"validation_episodes" range:"1 1000000" help:"episodes per validation"`
 }
 

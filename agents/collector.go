@@ -25,7 +25,7 @@ type Collector struct {
 	discounted []float64 // each slot's running discounted return
 	spread     moments   // of discounted
 	returns    []float64 // each slot's return so far
-	finished   moments   // of the returns since the last TakeMeanReturn
+	finished   moments   // of the returns since the last takeMeanReturn
 }
 
 // NewCollector resets e, which must autoreset, with the run's training seeds.
@@ -97,9 +97,9 @@ func (c *Collector) Successors() iter.Seq2[int, []float32] {
 // RewardScale is the factor that gives discounted returns unit variance.
 func (c *Collector) RewardScale() float32 { return inverseDeviation(c.spread.variance()) }
 
-// TakeMeanReturn returns the mean over the episodes that ended since the last
+// takeMeanReturn returns the mean over the episodes that ended since the last
 // call, or NaN if none did.
-func (c *Collector) TakeMeanReturn() float64 {
+func (c *Collector) takeMeanReturn() float64 {
 	finished := c.finished
 	c.finished = moments{}
 	if finished.Count == 0 {

@@ -50,24 +50,20 @@ type Policy struct {
 
 // A Description is the part of a policy that is not numbers.
 type Description struct {
-	// Env is where the policy was trained.
-	Env env.Identity `json:"env"`
+	Recipe
+	// Steps is the point of training at which the policy stood.
+	Steps int `json:"steps"`
 	// Observation and Action give the names and shapes of the fields.
 	Observation string `json:"observation"`
 	Action      string `json:"action"`
 	Squash      bool   `json:"squash"`
-
-	Agent    string     `json:"agent"`
-	Settings env.Values `json:"settings"`
-	Seed     uint64     `json:"seed"`
-	Steps    int        `json:"steps"`
 }
 
 // NewPolicy returns the policy of an actor network. It shares the network, and
 // the collector's changing statistics.
 func (c *Collector) NewPolicy(actor *nn.Net, squash bool) *Policy {
 	return &Policy{
-		Description: Description{Env: c.Spec.Identity, Observation: c.Spec.Observation.String(), Action: c.Spec.Action.String(), Squash: squash},
+		Description: Description{Observation: c.Spec.Observation.String(), Action: c.Spec.Action.String(), Squash: squash},
 		Normalizer:  c.obs.Normalizer,
 		Net:         actor,
 		Bounds:      c.bounds,

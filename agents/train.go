@@ -2,33 +2,63 @@ package agents
 
 import (
 	"context"
+	"encoding/json"
+	"math"
 	"time"
 
 	"github.com/wakegym/wakegym/env"
 )
 
-// A Job is one training run.
+// A Job is one training run. Its functions may be nil.
 type Job struct {
 	Venue
 	Algorithm Algorithm
 	// Settings override the algorithm's defaults.
 	Settings env.Values
 	Seed     uint64
-	// Progress, unless nil, is called after each iteration.
+
+	// Progress is called after each iteration.
 	Progress func(steps, budget int)
-	// Record, unless nil, is given each point of the curve as it is made.
-	Record func(Point) error
+	// Record is given the curve each time that it grows, and on resuming.
+	Record func(curve []Point) error
+
+	// Checkpoint gives the file that keeps the run's state. It is written after
+	// the first Record, at intervals, and when the context ends.
+	Checkpoint func() string
+	// CheckpointEvery is that interval. It is stretched if writing would take
+	// more than a twentieth of the time.
+	CheckpointEvery time.Duration
+	// ResumeFrom, unless empty, is a checkpoint of the same recipe. The run
+	// goes on from it, and ends as if it had never stopped.
+	ResumeFrom string
 }
 
 // A Point is the state of a run at one validation.
 type Point struct {
-	Steps, Updates int
-	Seconds        float64
-	// TrainReturn is the mean return of the exploring policy since the last
-	// point, or NaN if no episode has ended.
-	TrainReturn float64
-	Validation  env.Summary
-	Diagnostics []Diagnostic
+	Steps   int     `json:"steps"`
+	Updates int     `json:"updates"`
+	Seconds float64 `json:"seconds"`
+	// TrainReturn is the mean return of the exploring policy since the last point.
+	TrainReturn Figure       `json:"train_return"`
+	Validation  env.Summary  `json:"validation"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
+}
+
+// A Figure is a measurement, or NaN (null in JSON) if there was nothing to measure.
+type Figure float64
+
+// MarshalJSON implements json.Marshaler.
+func (f Figure) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(f)) || math.IsInf(float64(f), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (f *Figure) UnmarshalJSON(data []byte) error {
+	*f = Figure(math.NaN())
+	return json.Unmarshal(data, (*float64)(f))
 }
 
 // A Result is a finished run.
@@ -42,15 +72,19 @@ type Result struct {
 // A run is a job in progress.
 type run struct {
 	Job
+	record
+	recipe    Recipe
 	common    Common
-	resolved  env.Values
 	collector *Collector
 	learner   Learner
 	began     time.Time
+}
 
-	curve      []Point
-	best       []byte // an encoded policy
-	bestReturn float64
+// A record is what a run has achieved so far.
+type record struct {
+	Curve      []Point `json:"curve"`
+	Best       []byte  `json:"best"` // an encoded policy
+	BestReturn float64 `json:"best_return"`
 }
 
 // Train runs the job to the end of its budget, or until ctx ends.
@@ -59,46 +93,70 @@ func (j Job) Train(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	r := &run{Job: j, resolved: resolved, common: env.Fill[Common](resolved), began: time.Now()}
+	r := &run{Job: j, common: env.Fill[Common](resolved), began: time.Now()}
 	e, err := j.Make(env.Config{ID: j.ID, Options: j.Options, Size: r.common.Envs})
 	if err != nil {
 		return Result{}, err
 	}
 	defer e.Close()
+	r.recipe = Recipe{Env: e.Spec().Identity, Agent: j.Algorithm.Name, Settings: inEffect(j.Algorithm.Options, resolved), Seed: j.Seed}
 	if r.collector, err = NewCollector(e, r.common.Gamma, j.Seed); err != nil {
 		return Result{}, err
 	}
 	if r.learner, err = j.Algorithm.New(r.collector, resolved, j.Seed); err != nil {
 		return Result{}, err
 	}
-	if err := r.loop(ctx); err != nil {
+	if j.ResumeFrom != "" {
+		err = readCheckpoint(j.ResumeFrom, r.resume)
+	} else {
+		err = r.validate(ctx)
+	}
+	if err == nil {
+		err = r.loop(ctx)
+	}
+	if err != nil {
 		return Result{}, err
 	}
-	policy, err := DecodePolicy(r.best)
-	return Result{Policy: policy, Curve: r.curve}, err
+	policy, err := DecodePolicy(r.Best)
+	return Result{Policy: policy, Curve: r.Curve}, err
 }
 
 func (r *run) loop(ctx context.Context) error {
 	budget := r.common.Steps
 	stage := func(steps int) int { return min(steps, budget) * r.common.Validations / budget }
-	for {
-		steps := r.collector.Steps
-		if len(r.curve) == 0 || stage(steps) > stage(r.curve[len(r.curve)-1].Steps) {
-			if err := r.validate(ctx); err != nil {
+	var due time.Time // of the next checkpoint
+	for recorded := 0; ; {
+		if r.Record != nil && recorded < len(r.Curve) {
+			if err := r.Record(r.Curve); err != nil {
 				return err
 			}
+			recorded = len(r.Curve)
 		}
 		if r.Progress != nil {
-			r.Progress(min(steps, budget), budget)
+			r.Progress(min(r.collector.Steps, budget), budget)
 		}
-		if steps >= budget {
+		if r.collector.Steps >= budget {
 			return nil
 		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		stop := context.Cause(ctx)
+		if now := time.Now(); r.Checkpoint != nil && (stop != nil || now.After(due)) {
+			if err := r.save(); err != nil {
+				return err
+			}
+			due = now.Add(max(r.CheckpointEvery, 20*time.Since(now)))
 		}
+		if stop != nil {
+			return stop
+		}
+
 		if err := r.learner.Iterate(); err != nil {
 			return err
+		}
+		if stage(r.collector.Steps) > stage(r.Curve[len(r.Curve)-1].Steps) {
+			// A validation is part of its iteration, so it is not interrupted.
+			if err := r.validate(context.WithoutCancel(ctx)); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -110,25 +168,30 @@ func (r *run) validate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.curve = append(r.curve, Point{
+	r.Curve = append(r.Curve, Point{
 		Steps:       r.collector.Steps,
 		Updates:     r.learner.Updates(),
 		Seconds:     time.Since(r.began).Seconds(),
-		TrainReturn: r.collector.TakeMeanReturn(),
+		TrainReturn: Figure(r.collector.takeMeanReturn()),
 		Validation:  score.Summary,
 		Diagnostics: r.learner.Diagnostics(),
 	})
-	if r.Record != nil {
-		if err := r.Record(r.curve[len(r.curve)-1]); err != nil {
-			return err
-		}
-	}
 	// The untrained policy starts the curve, but is never the result.
-	if r.collector.Steps == 0 || r.best != nil && score.MeanReturn < r.bestReturn {
+	if r.collector.Steps == 0 || r.Best != nil && score.MeanReturn < r.BestReturn {
 		return nil
 	}
-	policy.Agent, policy.Settings, policy.Seed, policy.Steps = r.Algorithm.Name, r.resolved, r.Seed, r.collector.Steps
-	r.bestReturn = score.MeanReturn
-	r.best, err = policy.Encode()
+	policy.Recipe, policy.Steps, r.BestReturn = r.recipe, r.collector.Steps, score.MeanReturn
+	r.Best, err = policy.Encode()
 	return err
+}
+
+// inEffect leaves out the settings that would be refused as having no effect.
+func inEffect(options env.Options, resolved env.Values) env.Values {
+	settings, changed := env.Values{}, options.Changed(resolved)
+	for name, value := range resolved {
+		if _, err := options.Resolve(changed.With(env.Values{name: value})); err == nil {
+			settings[name] = value
+		}
+	}
+	return settings
 }

@@ -22,7 +22,7 @@ func drawCurve(r *report, curve []agents.Point) ([]byte, error) {
 	charts := []render.Chart{{XLabel: xLabel, YLabel: "mean return", Lines: []render.Line{
 		line("validation", func(p agents.Point) float64 { return p.Validation.MeanReturn }),
 		line(baseline, func(agents.Point) float64 { return r.Against.MeanReturn }),
-		line("training, with exploration", func(p agents.Point) float64 { return p.TrainReturn }),
+		line("training, with exploration", func(p agents.Point) float64 { return float64(p.TrainReturn) }),
 	}}}
 	if r.SuccessRate != nil {
 		charts = append(charts, render.Chart{XLabel: xLabel, YLabel: "success (%)", Lines: []render.Line{

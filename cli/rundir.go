@@ -2,99 +2,136 @@ package cli
 
 import (
 	"encoding/csv"
-	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/gofrs/flock"
 
 	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/internal/atomicfile"
 )
 
-// The files of a run.
+// The files of a run. The result is written last, and marks the run finished.
 const (
-	policyFile   = "policy.safetensors"
-	metricsFile  = "metrics.csv"
-	resultFile   = "result.json"
-	curveFile    = "curve.png"
-	episodesFile = "episodes.png"
+	policyFile     = "policy.safetensors"
+	metricsFile    = "metrics.csv"
+	resultFile     = "result.json"
+	curveFile      = "curve.png"
+	episodesFile   = "episodes.png"
+	checkpointFile = "checkpoint"
+	lockFile       = ".lock"
 )
 
 // A runDir is where a run is saved. Nothing is created until the run's first
 // point, so a run that cannot start leaves nothing behind.
 type runDir struct {
-	path    string
-	stem    string // unless empty, a taken path gives way to stem-2, stem-3, ...
-	claimed bool
+	path     string
+	stem     string // unless empty, a taken path gives way to stem-2, stem-3, ...
+	resuming bool
+	lock     *flock.Flock // held from the first point on
 }
 
-// newRunDir returns the directory out, or if that is empty one named after the run.
-func newRunDir(out, name string) (*runDir, error) {
+// newRunDir returns the directory out, or if that is empty one named after the
+// run: a new one, or to resume the latest.
+func newRunDir(out, name string, resuming bool) (*runDir, error) {
+	d := &runDir{path: out, resuming: resuming}
 	if out == "" {
 		// The name holds an id, which a server chose.
-		stem := filepath.Join("runs", regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_"))
-		return &runDir{path: stem, stem: stem}, nil
+		d.stem = filepath.Join("runs", regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_"))
+		d.path = d.stem
+		for n := 2; resuming && (&runDir{path: d.numbered(n)}).taken(); n++ {
+			d.path = d.numbered(n)
+		}
 	}
-	d := &runDir{path: out}
-	if d.taken() {
+	switch {
+	case !resuming && out != "" && d.taken():
 		return nil, d.refusal()
+	case resuming && d.has(policyFile) && !d.has(checkpointFile) && !d.has(resultFile):
+		return nil, fmt.Errorf("%s holds a policy but no checkpoint to resume from", d.path)
 	}
 	return d, nil
 }
 
+func (d *runDir) numbered(n int) string { return fmt.Sprintf("%s-%d", d.stem, n) }
+
+func (d *runDir) file(name string) string { return filepath.Join(d.path, name) }
+
+func (d *runDir) has(name string) bool {
+	_, err := os.Lstat(d.file(name))
+	return err == nil
+}
+
 func (d *runDir) taken() bool {
-	for _, name := range []string{policyFile, metricsFile, resultFile, curveFile, episodesFile} {
-		if _, err := os.Lstat(filepath.Join(d.path, name)); err == nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc([]string{policyFile, metricsFile, resultFile, curveFile, episodesFile, checkpointFile}, d.has)
 }
 
 func (d *runDir) refusal() error {
-	return fmt.Errorf("%s holds an earlier run, which is never overwritten; choose another --out", d.path)
+	return fmt.Errorf("%s holds an earlier run, which is never overwritten; choose another --out, or --resume it", d.path)
 }
 
-// claim creates the metrics file, which no two runs can both do.
-func (d *runDir) claim() (*os.File, error) {
-	for attempt := 2; ; attempt++ {
+// claim makes the directory this run's, which no two runs can both do.
+func (d *runDir) claim() error {
+	for n := 2; d.lock == nil; n++ {
 		if err := os.MkdirAll(d.path, 0o777); err != nil {
-			return nil, err
+			return err
 		}
-		if !d.taken() {
-			file, err := os.OpenFile(filepath.Join(d.path, metricsFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-			if !errors.Is(err, fs.ErrExist) {
-				return file, err
+		lock, locked := flock.New(d.file(lockFile)), false
+		free := d.resuming || !d.taken()
+		if free {
+			var err error
+			// Some cluster file systems have no locks; only a refusal counts.
+			if locked, err = lock.TryLock(); err != nil && d.has(lockFile) {
+				locked = true
+			} else if err != nil {
+				return err
 			}
 		}
-		if d.stem == "" {
-			return nil, d.refusal()
+		switch {
+		case locked:
+			d.lock = lock
+		case d.stem != "" && !d.resuming:
+			d.path = d.numbered(n)
+		case free:
+			return fmt.Errorf("another process is training in %s", d.path)
+		default:
+			return d.refusal()
 		}
-		d.path = fmt.Sprintf("%s-%d", d.stem, attempt)
+	}
+	return nil
+}
+
+// release lets go of the directory, and clears away what a killed run left.
+func (d *runDir) release() {
+	if d.lock == nil {
+		return
+	}
+	leftovers, _ := fs.Glob(os.DirFS(d.path), atomicfile.Leftovers)
+	if d.has(resultFile) {
+		leftovers = append(leftovers, checkpointFile)
+	}
+	d.lock.Close()
+	for _, name := range append(leftovers, lockFile) {
+		os.Remove(d.file(name))
 	}
 }
 
-// record adds a point to the metrics file, so that a run can be followed.
-func (d *runDir) record(point agents.Point) (err error) {
-	names, cells := metricsRow(point)
-	rows := [][]string{cells}
-	var file *os.File
-	if d.claimed {
-		file, err = os.OpenFile(filepath.Join(d.path, metricsFile), os.O_WRONLY|os.O_APPEND, 0)
-	} else {
-		file, err = d.claim()
-		rows = [][]string{names, cells}
-	}
-	if err != nil {
+// record writes the metrics so far, so that a run can be followed.
+func (d *runDir) record(curve []agents.Point) error {
+	if err := d.claim(); err != nil {
 		return err
 	}
-	d.claimed = true
-	return errors.Join(csv.NewWriter(file).WriteAll(rows), file.Close())
+	rows := make([][]string, 1+len(curve))
+	for i, point := range curve {
+		rows[0], rows[1+i] = metricsRow(point)
+	}
+	return atomicfile.Stream(d.file(metricsFile), func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) })
 }
 
 func metricsRow(point agents.Point) (names, cells []string) {
@@ -109,26 +146,22 @@ func metricsRow(point agents.Point) (names, cells []string) {
 	add("steps", float64(point.Steps), exact)
 	add("updates", float64(point.Updates), exact)
 	add("seconds", point.Seconds, rounded)
-	add("train_return", point.TrainReturn, rounded)
+	add("train_return", float64(point.TrainReturn), rounded)
 	add("mean_return", point.Validation.MeanReturn, rounded)
 	add("mean_steps", point.Validation.MeanSteps, rounded)
 	if rate := point.Validation.SuccessRate; rate != nil {
 		add("success_rate", *rate, rounded)
 	}
 	for _, diagnostic := range point.Diagnostics {
-		add(diagnostic.Name, diagnostic.Value, rounded)
+		add(diagnostic.Name, float64(diagnostic.Value), rounded)
 	}
 	return names, cells
 }
 
-// write saves a file whole or not at all.
 func (d *runDir) write(name string, contents func() ([]byte, error)) error {
 	data, err := contents()
-	if err == nil {
-		err = maybe.WriteFile(filepath.Join(d.path, name), data, 0o666)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot save %s: %w", name, err)
+		return fmt.Errorf("cannot make %s: %w", name, err)
 	}
-	return nil
+	return atomicfile.Write(d.file(name), data)
 }

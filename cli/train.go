@@ -2,9 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -25,6 +27,8 @@ func (p *program) trainCommand() *urfave.Command {
 			&urfave.StringFlag{Name: "batch-size", Usage: "`N` transitions per gradient step"},
 			&urfave.StringSliceFlag{Name: "hp", Usage: "a setting of the agent, as `name=value`; see wakegym agents"},
 			&urfave.StringFlag{Name: "out", Usage: "save the run in `DIR` (default: a new one under runs)"},
+			&urfave.BoolFlag{Name: "resume", Usage: "go on from the checkpoint in --out, with that run's settings"},
+			&urfave.DurationFlag{Name: "checkpoint-every", Value: 5 * time.Second, Usage: "the least time between two checkpoints"},
 			jsonFlag(),
 		),
 		Action: p.train,
@@ -37,7 +41,7 @@ const resultVersion = 1
 // A trainReport is result.json, and what train --json prints.
 type trainReport struct {
 	FormatVersion int `json:"format_version"`
-	*report
+	report
 	Agent    string     `json:"agent"`
 	Settings env.Values `json:"settings"`
 	Seed     uint64     `json:"seed"`
@@ -50,46 +54,72 @@ type trainReport struct {
 }
 
 func (p *program) train(c *urfave.Context) error {
+	dir, err := newRunDir(c.String("out"), fmt.Sprintf("%s-%s-%d", c.String("env"), c.String("agent"), c.Uint64("seed")), c.Bool("resume"))
+	if err != nil {
+		return err
+	}
+	defer dir.release()
+	saved, finished, err := readRun(dir)
+	if err != nil {
+		return err
+	}
 	link, err := p.connect(c)
 	if err != nil {
 		return err
 	}
 	defer link.close()
-	job, err := p.job(c, link)
+	job, err := p.job(c, link, saved)
 	if err != nil {
 		return err
 	}
-	dir, err := newRunDir(c.String("out"), fmt.Sprintf("%s-%s-%d", job.ID, job.Algorithm.Name, job.Seed))
-	if err != nil {
-		return err
+	if finished != nil {
+		return p.recall(c, job, *saved, finished, dir)
+	}
+	if saved != nil {
+		job.ResumeFrom = dir.file(checkpointFile)
+	} else if dir.resuming {
+		p.remark("note: %s has no checkpoint, so the run starts from the beginning", dir.path)
 	}
 
-	bar := p.newBar("")
-	job.Progress = bar.show
-	job.Record = func(point agents.Point) error {
-		bar.label = fmt.Sprintf("%s on %s, return %.1f", job.Algorithm.Name, job.ID, point.Validation.MeanReturn)
-		if point.Validation.SuccessRate != nil {
-			bar.label += ", success " + percent(point.Validation.SuccessRate)
-		}
-		return dir.record(point)
+	result, err := p.fit(c, job, dir)
+	if err == nil {
+		finished, err = p.conclude(c.Context, job, result, dir)
 	}
-	result, err := job.Train(c.Context)
-	bar.end()
-	if err != nil {
+	if err != nil && dir.lock != nil && dir.has(checkpointFile) {
+		return fmt.Errorf("%w; to go on from the last checkpoint, add --resume --out %s", err, dir.path)
+	} else if err != nil {
 		return err
 	}
-	if err := dir.write(policyFile, result.Policy.Encode); err != nil {
-		return err
-	}
-	return p.conclude(c, job, result, dir)
+	return p.printRun(c, finished)
 }
 
-func (p *program) job(c *urfave.Context, link *link) (job agents.Job, err error) {
-	if job.Venue, err = link.venue(c, c.String("env"), nil); err != nil {
+// job reads the flags. What they leave open comes from the saved run, if any.
+func (p *program) job(c *urfave.Context, link *link, saved *agents.Recipe) (job agents.Job, err error) {
+	recipe := agents.Recipe{}
+	if saved != nil {
+		recipe = *saved
+	}
+	given := func(flag string) bool { return saved == nil || c.IsSet(flag) }
+	if given("env") {
+		recipe.Env.ID = c.String("env")
+	}
+	if given("agent") {
+		recipe.Agent = c.String("agent")
+	}
+	if given("seed") {
+		recipe.Seed = c.Uint64("seed")
+	}
+	job.Seed = recipe.Seed
+	if job.Venue, err = link.venue(c, recipe.Env.ID, recipe.Env.Options); err != nil {
 		return job, err
 	}
-	if job.Algorithm, err = algorithmFor(c.String("agent"), p.known(job.ID)); err != nil {
+	if job.Algorithm, err = algorithmFor(recipe.Agent, p.known(job.ID)); err != nil {
 		return job, err
+	}
+	if saved != nil && saved.Agent == recipe.Agent {
+		if job.Algorithm.Options, err = job.Algorithm.Options.WithDefaults(saved.Settings); err != nil {
+			return job, err
+		}
 	}
 	assignments := c.StringSlice("hp")
 	for _, flag := range []string{"steps", "envs", "hidden", "batch-size"} {
@@ -97,44 +127,61 @@ func (p *program) job(c *urfave.Context, link *link) (job agents.Job, err error)
 			assignments = append(assignments, strings.ReplaceAll(flag, "-", "_")+"="+c.String(flag))
 		}
 	}
-	job.Seed = c.Uint64("seed")
 	job.Settings, err = job.Algorithm.Options.Parse(assignments)
 	return job, err
 }
 
-// conclude scores the saved policy, and saves and prints the rest of the run.
-func (p *program) conclude(c *urfave.Context, job agents.Job, result agents.Result, dir *runDir) error {
+// fit trains under a progress bar.
+func (p *program) fit(c *urfave.Context, job agents.Job, dir *runDir) (agents.Result, error) {
+	bar := p.newBar("")
+	defer bar.end()
+	job.Progress = bar.show
+	job.Record = func(curve []agents.Point) error {
+		latest := curve[len(curve)-1].Validation
+		bar.label = fmt.Sprintf("%s on %s, return %.1f", job.Algorithm.Name, job.ID, latest.MeanReturn)
+		if latest.SuccessRate != nil {
+			bar.label += ", success " + percent(latest.SuccessRate)
+		}
+		return dir.record(curve)
+	}
+	job.Checkpoint, job.CheckpointEvery = func() string { return dir.file(checkpointFile) }, c.Duration("checkpoint-every")
+	return job.Train(c.Context)
+}
+
+// conclude scores the policy on the test episodes, and saves the run.
+func (p *program) conclude(ctx context.Context, job agents.Job, result agents.Result, dir *runDir) (*trainReport, error) {
+	if err := dir.write(policyFile, result.Policy.Encode); err != nil {
+		return nil, err
+	}
 	t := trial{venue: job.Venue, episodes: env.Evaluation{FirstSeed: env.FirstTestSeed, Episodes: env.DefaultEpisodes}}
-	score, err := p.score(c.Context, t, job.Algorithm.Name, result.Policy)
+	score, err := p.score(ctx, t, job.Algorithm.Name, result.Policy)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := p.compare(c.Context, t, score, cmp.Or(p.known(job.ID).Reference, "random")); err != nil {
-		return err
-	}
-	last := result.Curve[len(result.Curve)-1]
-	r := trainReport{
-		FormatVersion: resultVersion, report: score, Agent: job.Algorithm.Name, Settings: result.Policy.Settings, Seed: job.Seed,
-		Steps: last.Steps, Updates: last.Updates, Seconds: last.Seconds, PolicySteps: result.Policy.Steps, Out: dir.path,
-	}
-	if err := dir.write(resultFile, func() ([]byte, error) { return json.MarshalIndent(r, "", "  ") }); err != nil {
-		return err
+	if err := p.compare(ctx, t, score, cmp.Or(p.known(job.ID).Reference, "random")); err != nil {
+		return nil, err
 	}
 	if err := dir.write(curveFile, func() ([]byte, error) { return drawCurve(score, result.Curve) }); err != nil {
-		return err
+		return nil, err
 	}
-	if p.canDraw(score) {
-		if err := dir.write(episodesFile, func() ([]byte, error) { return p.drawEpisodes(c.Context, score) }); err != nil {
-			return err
-		}
-	} else {
+	if !p.canDraw(score) {
 		p.remark("note: no %s, because this program cannot draw the server's %s", episodesFile, job.ID)
+	} else if err := dir.write(episodesFile, func() ([]byte, error) { return p.drawEpisodes(ctx, score) }); err != nil {
+		return nil, err
 	}
+	last := result.Curve[len(result.Curve)-1]
+	r := &trainReport{
+		FormatVersion: resultVersion, report: *score, Agent: job.Algorithm.Name, Settings: result.Policy.Settings, Seed: job.Seed,
+		Steps: last.Steps, Updates: last.Updates, Seconds: last.Seconds, PolicySteps: result.Policy.Steps, Out: dir.path,
+	}
+	return r, dir.write(resultFile, func() ([]byte, error) { return json.MarshalIndent(r, "", "  ") })
+}
 
+func (p *program) printRun(c *urfave.Context, r *trainReport) error {
 	if c.Bool("json") {
 		return p.printJSON(r)
 	}
-	err = p.printReport(score)
-	fmt.Fprintf(p.stdout, "trained for %d steps in %.1f s; saved in %s\n", r.Steps, r.Seconds, dir.path)
+	err := p.printReport(&r.report)
+	fmt.Fprintf(p.stdout, "trained for %d steps in %.1f s; saved in %s\n", r.Steps, r.Seconds, r.Out)
 	return err
 }

@@ -5,5 +5,17 @@ import "github.com/wakegym/wakegym/env"
 // tuned returns, by agent, the settings that suit a built-in environment better
 // than the agent's defaults, which were chosen on Vortex-v0.
 func tuned(id string) map[string]env.Values {
-	return map[string]map[string]env.Values{}[id]
+	switch id {
+	case "Vortex400-v0":
+		return map[string]env.Values{
+			"ppo": {"steps": 20e6, "envs": 512, "batch_size": 2048, "epochs": 3, "hidden": []int{64, 64, 64}, "gamma": 0.98},
+		}
+	case "Sink-v0":
+		// The horizon is short and fixed, so nothing is discounted.
+		return map[string]env.Values{
+			"ppo": {"steps": 512e3, "rollout": 25, "batch_size": 512, "learning_rate": 1e-3, "gamma": 1, "gae_lambda": 0.9, "entropy": 0, "validations": 10},
+			"sac": {"steps": 150e3, "envs": 16, "batch_size": 128, "learning_rate": 1e-3, "gamma": 1, "tau": 0.01, "target_entropy": -1, "validations": 10},
+		}
+	}
+	return nil
 }

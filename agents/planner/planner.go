@@ -9,10 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/atomicfile"
 	"github.com/wakegym/wakegym/internal/par"
 	"github.com/wakegym/wakegym/internal/version"
 )
@@ -119,7 +118,7 @@ func (r Request) load() map[uint64]entry {
 
 func (r Request) store(entries map[uint64]entry) {
 	if data, err := json.Marshal(entries); r.CacheDir != "" && err == nil && os.MkdirAll(r.CacheDir, 0o777) == nil {
-		_ = maybe.WriteFile(r.cacheFile(), data, 0o666)
+		_ = atomicfile.Write(r.cacheFile(), data)
 	}
 }
 

@@ -29,10 +29,10 @@ type Settings struct {
 func Algorithm() agents.Algorithm {
 	defaults := Settings{
 		Common: agents.Common{
-			Steps: 3_000_000, Envs: 256, Hidden: []int{64, 64}, Activation: "tanh", Convs: agents.DefaultConvs(),
-			BatchSize: 1024, Rate: 2e-3, Gamma: 0.99, Validations: 20, ValidationEpisodes: 500,
+			Steps: 3_000_000, Envs: 256, Hidden: []int{64, 64}, Activation: "relu", Convs: agents.DefaultConvs(),
+			BatchSize: 1024, Rate: 3e-3, Gamma: 0.99, Validations: 20, ValidationEpisodes: 500,
 		},
-		Rollout: 32, Epochs: 4, Lambda: 0.9, Clip: 0.2, LogStd: -1, MaxGradNorm: 0.5, CriticLoss: "mse", HuberDelta: 1,
+		Rollout: 32, Epochs: 4, Lambda: 0.8, Clip: 0.2, Entropy: 0.03, LogStd: -1, MaxGradNorm: 0.5, CriticLoss: "mse", HuberDelta: 1,
 	}
 	return agents.Algorithm{Name: "ppo", Options: env.Declare(defaults),
 		New: func(c *agents.Collector, resolved env.Values, seed uint64) (agents.Learner, error) {
@@ -120,10 +120,18 @@ func (l *learner) Diagnostics() []agents.Diagnostic {
 		logStd += float64(value) / float64(len(l.logStd))
 	}
 	return []agents.Diagnostic{
-		{Name: "approx_kl", Value: t.kl / t.rows},
-		{Name: "clip_fraction", Value: t.clipped / t.rows},
-		{Name: "critic_loss", Value: t.criticLoss / t.rows},
-		{Name: "explained_variance", Value: l.rollout.explainedVariance()},
-		{Name: "log_std", Value: logStd},
+		{Name: "approx_kl", Value: agents.Figure(t.kl / t.rows)},
+		{Name: "clip_fraction", Value: agents.Figure(t.clipped / t.rows)},
+		{Name: "critic_loss", Value: agents.Figure(t.criticLoss / t.rows)},
+		{Name: "explained_variance", Value: agents.Figure(l.rollout.explainedVariance())},
+		{Name: "log_std", Value: agents.Figure(logStd)},
 	}
+}
+
+func (l *learner) State(s *agents.State) {
+	s.Random(l.random)
+	s.Count(&l.updates)
+	s.Models(l.actor, l.critic)
+	s.Floats(l.logStd)
+	s.Adam(l.logStdAdam)
 }

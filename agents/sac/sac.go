@@ -26,10 +26,10 @@ type Settings struct {
 func Algorithm() agents.Algorithm {
 	defaults := Settings{
 		Common: agents.Common{
-			Steps: 1_500_000, Envs: 16, Hidden: []int{64, 64}, Activation: "relu", Convs: agents.DefaultConvs(),
+			Steps: 2_000_000, Envs: 32, Hidden: []int{64, 64}, Activation: "relu", Convs: agents.DefaultConvs(),
 			BatchSize: 256, Rate: 2e-3, FinalRate: 0.05, Gamma: 0.99, Validations: 20, ValidationEpisodes: 500,
 		},
-		UpdatesPerStep: 1, WarmUp: 5000, BufferSize: 1_000_000, BufferMB: 512, Tau: 0.01, Temperature: 0.05, TargetEntropy: -1,
+		UpdatesPerStep: 1, WarmUp: 5000, BufferSize: 1_000_000, BufferMB: 512, Tau: 0.02, Temperature: 0.05, TargetEntropy: -2.5,
 	}
 	return agents.Algorithm{Name: "sac", Options: env.Declare(defaults),
 		New: func(c *agents.Collector, resolved env.Values, seed uint64) (agents.Learner, error) {
@@ -140,9 +140,19 @@ func (l *learner) explore() {
 func (l *learner) Diagnostics() []agents.Diagnostic {
 	t := l.update.totals()
 	return []agents.Diagnostic{
-		{Name: "critic_loss", Value: t.criticLoss},
-		{Name: "actor_loss", Value: t.actorLoss},
-		{Name: "entropy", Value: t.entropy},
-		{Name: "temperature", Value: math.Exp(float64(l.logAlpha[0]))},
+		{Name: "critic_loss", Value: agents.Figure(t.criticLoss)},
+		{Name: "actor_loss", Value: agents.Figure(t.actorLoss)},
+		{Name: "entropy", Value: agents.Figure(t.entropy)},
+		{Name: "temperature", Value: agents.Figure(math.Exp(float64(l.logAlpha[0])))},
 	}
+}
+
+func (l *learner) State(s *agents.State) {
+	s.Random(l.random)
+	s.Count(&l.updates)
+	s.Models(l.actor, l.critics[0], l.critics[1], l.targets[0], l.targets[1])
+	s.Floats(l.logAlpha)
+	s.Adam(l.logAlphaAdam)
+	s.Count(&l.replay.added)
+	s.Floats(l.replay.rows[:l.replay.size()*l.replay.rowSize])
 }

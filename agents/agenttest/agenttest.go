@@ -1,0 +1,149 @@
+// Package agenttest holds the tests that every learning algorithm must pass.
+package agenttest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
+)
+
+// Venue returns one of the test tasks, run in this process: Counter-v0, Aim-v0
+// or Treadmill-v0.
+func Venue(id string, options env.Values) agents.Venue {
+	return agents.Venue{Make: env.Registry{envtest.Counter(), Aim(), treadmill()}.Make, ID: id, Options: options}
+}
+
+// treadmill is Counter-v0 with nothing to see. Every state is alike, so under a
+// discount γ each is worth 1 / (1 − γ), unless the time-out is taken for an end.
+func treadmill() env.Definition {
+	d := envtest.Counter()
+	d.ID, d.Prepare = "Treadmill-v0", func(resolved env.Values) (func() env.Task, error) {
+		newTask, err := envtest.Counter().Prepare(resolved)
+		return func() env.Task { return blind{newTask()} }, err
+	}
+	return d
+}
+
+type blind struct{ env.Task }
+
+func (b blind) Observe(obs []float32, info []float64) {
+	b.Task.Observe(obs, info)
+	clear(obs)
+}
+
+// Learner returns a learner on the venue, and its collector.
+func Learner(t testing.TB, a agents.Algorithm, v agents.Venue, settings env.Values) (agents.Learner, *agents.Collector) {
+	t.Helper()
+	resolved, err := a.Options.Resolve(settings)
+	must(t, err)
+	common := env.Fill[agents.Common](resolved)
+	e, err := v.Make(env.Config{ID: v.ID, Options: v.Options, Size: common.Envs})
+	must(t, err)
+	t.Cleanup(func() { e.Close() })
+	collector, err := agents.NewCollector(e, common.Gamma, 0)
+	must(t, err)
+	learner, err := a.New(collector, resolved, 0)
+	must(t, err)
+	return learner, collector
+}
+
+// Iterate runs a learner until it has taken that many steps.
+func Iterate(t testing.TB, learner agents.Learner, c *agents.Collector, steps int) {
+	t.Helper()
+	for c.Steps < steps {
+		must(t, learner.Iterate())
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Run runs every test. The settings must suffice to learn Aim-v0.
+func Run(t *testing.T, a agents.Algorithm, settings env.Values) {
+	full := agents.Job{Algorithm: a, Settings: settings.With(env.Values{"validations": 4, "validation_episodes": 50})}
+	short := full
+	short.Venue, short.Settings = Venue("Aim-v0", nil), full.Settings.With(env.Values{"steps": 3000})
+
+	t.Run("it learns from numbers", func(t *testing.T) { learns(t, full, false) })
+	t.Run("it learns from a picture", func(t *testing.T) { learns(t, full, true) })
+	t.Run("the seed alone decides the policy", func(t *testing.T) { seedDecides(t, short) })
+	t.Run("a resumed run ends like an unbroken one", func(t *testing.T) { resumes(t, short) })
+	t.Run("an iteration allocates nothing", func(t *testing.T) {
+		learner, c := Learner(t, a, short.Venue, settings.With(env.Values{"steps": 1e6}))
+		Iterate(t, learner, c, 6000)
+		before := learner.Updates()
+		if allocations := testing.AllocsPerRun(10, func() { must(t, learner.Iterate()) }); allocations > 0 || learner.Updates() == before {
+			t.Errorf("%v allocations per iteration, in %d updates", allocations, learner.Updates()-before)
+		}
+	})
+}
+
+func learns(t *testing.T, job agents.Job, picture bool) {
+	job.Venue = Venue("Aim-v0", env.Values{"picture": picture})
+	result, err := job.Train(t.Context())
+	must(t, err)
+	if convolves := result.Policy.Net.Arch().Image != nil; convolves != picture {
+		t.Errorf("the policy convolves: %v", convolves)
+	}
+	score, _, err := job.Evaluate(t.Context(), result.Policy, env.Evaluation{FirstSeed: env.FirstTestSeed, Episodes: 200})
+	must(t, err)
+	if untrained := result.Curve[0].Validation.MeanReturn; math.Abs(score.MeanReturn) > math.Abs(untrained)/20 {
+		t.Errorf("the return went from %.3f to %.3f; the best is 0", untrained, score.MeanReturn)
+	}
+}
+
+func train(t *testing.T, job agents.Job) []byte {
+	t.Helper()
+	result, err := job.Train(t.Context())
+	must(t, err)
+	// The best policy may be an early one, so add something that the last decides.
+	file, err := result.Policy.Encode()
+	must(t, err)
+	return append(file, env.Format(result.Curve[len(result.Curve)-1].Validation.MeanReturn)...)
+}
+
+func seedDecides(t *testing.T, job agents.Job) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	want := train(t, job)
+	runtime.GOMAXPROCS(3)
+	if !bytes.Equal(train(t, job), want) {
+		t.Error("one thread and three give different policies")
+	}
+	if job.Seed++; bytes.HasSuffix(train(t, job), want[len(want)-100:]) {
+		t.Error("two seeds give the same weights")
+	}
+}
+
+func resumes(t *testing.T, job agents.Job) {
+	want, path := train(t, job), filepath.Join(t.TempDir(), "checkpoint")
+	job.Checkpoint = func() string { return path }
+	for _, stopAt := range []int{0, 300, 1700} {
+		ctx, stop := context.WithCancel(t.Context())
+		job.Progress = func(steps, _ int) {
+			if steps >= stopAt {
+				stop()
+			}
+		}
+		if _, err := job.Train(ctx); !errors.Is(err, context.Canceled) {
+			t.Fatalf("stopping gives %v", err)
+		}
+		stop()
+		job.ResumeFrom = path
+	}
+	job.Progress, job.Checkpoint = nil, nil
+	if !bytes.Equal(train(t, job), want) {
+		t.Error("the policies differ")
+	}
+}

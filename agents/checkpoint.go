@@ -1,0 +1,170 @@
+package agents
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/atomicfile"
+)
+
+// A checkpoint is a line with this magic and the version, a line of JSON, the
+// State, and the SHA-256 of all those.
+const (
+	checkpointMagic   = "wakegym checkpoint"
+	checkpointVersion = 1
+)
+
+// A Recipe is all that decides the outcome of a run.
+type Recipe struct {
+	Env      env.Identity `json:"env"`
+	Agent    string       `json:"agent"`
+	Settings env.Values   `json:"settings"`
+	Seed     uint64       `json:"seed"`
+}
+
+// Match returns an error that names how r differs from the recipe of a saved run.
+func (r Recipe) Match(saved Recipe) error {
+	differ := func(what string, was, is any) error {
+		return fmt.Errorf("the saved run has %s %v, and this one %v", what, was, is)
+	}
+	switch {
+	case r.Env.String() != saved.Env.String():
+		return differ("environment", saved.Env, r.Env)
+	case r.Env.Fingerprint != saved.Env.Fingerprint:
+		return differ("fingerprint", saved.Env.Fingerprint, r.Env.Fingerprint)
+	case r.Agent != saved.Agent:
+		return differ("agent", saved.Agent, r.Agent)
+	case r.Seed != saved.Seed:
+		return differ("seed", saved.Seed, r.Seed)
+	}
+	for _, name := range slices.Sorted(maps.Keys(saved.Settings)) {
+		if was, is := env.Format(saved.Settings[name]), env.Format(r.Settings[name]); was != is {
+			return differ(name, was, is)
+		}
+	}
+	return nil
+}
+
+type checkpointHeader struct {
+	Recipe
+	record
+	Seconds   float64  `json:"seconds"`
+	Snapshots [][]byte `json:"snapshots"`
+}
+
+// save replaces the checkpoint. Between two iterations, its parts are all that
+// the rest of the run depends on.
+func (r *run) save() error {
+	snapshots, err := r.collector.env.Snapshot(nil)
+	if err != nil {
+		return err
+	}
+	header := checkpointHeader{r.recipe, r.record, time.Since(r.began).Seconds(), snapshots}
+	return atomicfile.Stream(r.Checkpoint(), func(file io.Writer) error {
+		sum := sha256.New()
+		w := io.MultiWriter(file, sum)
+		fmt.Fprintln(w, checkpointMagic, checkpointVersion)
+		state := writingState(w)
+		state.err = json.NewEncoder(w).Encode(header)
+		state.collector(r.collector)
+		r.learner.State(state)
+		state.fixed(sum.Sum(nil))
+		return state.err
+	})
+}
+
+// readCheckpoint checks a file and gives its header and state to use.
+func readCheckpoint(path string, use func(checkpointHeader, *bufio.Reader) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	header, state, err := openCheckpoint(file, size)
+	if err == nil {
+		err = use(header, state)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot resume from %s: %w", path, err)
+	}
+	return nil
+}
+
+func openCheckpoint(file io.ReaderAt, size int64) (header checkpointHeader, state *bufio.Reader, err error) {
+	end := max(0, size-sha256.Size)
+	state = bufio.NewReader(io.NewSectionReader(file, 0, end))
+	var version int
+	if _, err := fmt.Fscanf(state, checkpointMagic+" %d\n", &version); err != nil {
+		return header, nil, errors.New("it is not a checkpoint")
+	}
+	if version != checkpointVersion {
+		return header, nil, fmt.Errorf("its format version is %d, and this release reads version %d", version, checkpointVersion)
+	}
+	sum, stored := sha256.New(), make([]byte, sha256.Size)
+	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, end)); err != nil {
+		return header, nil, err
+	}
+	if _, err := file.ReadAt(stored, end); err != nil || !bytes.Equal(sum.Sum(nil), stored) {
+		return header, nil, errors.New("it is damaged: its checksum is wrong")
+	}
+	line, err := state.ReadBytes('\n')
+	if err == nil {
+		err = json.Unmarshal(line, &header)
+	}
+	if err != nil || len(header.Curve) == 0 {
+		return header, nil, errors.New("it is damaged: its header makes no sense")
+	}
+	return header, state, nil
+}
+
+// ReadRecipe returns the recipe of the run that wrote a checkpoint.
+func ReadRecipe(path string) (recipe Recipe, err error) {
+	err = readCheckpoint(path, func(header checkpointHeader, _ *bufio.Reader) error {
+		recipe = header.Recipe
+		return nil
+	})
+	return recipe, err
+}
+
+// resume puts a new run into the state of a checkpoint.
+func (r *run) resume(header checkpointHeader, body *bufio.Reader) error {
+	if err := r.recipe.Match(header.Recipe); err != nil {
+		return err
+	}
+	state := readingState(body)
+	state.collector(r.collector)
+	r.learner.State(state)
+	if _, err := body.Peek(1); state.err != nil || err == nil || len(header.Snapshots) != r.collector.Slots {
+		return errors.New("it is damaged: its state does not fit its settings")
+	}
+	r.record, r.began = header.record, time.Now().Add(-time.Duration(header.Seconds*float64(time.Second)))
+
+	// Many small requests stay within a server's limit on frames.
+	const requestBytes = 8 << 20
+	request, size := make([][]byte, len(header.Snapshots)), 0
+	for slot, snapshot := range header.Snapshots {
+		request[slot] = snapshot
+		if size += len(snapshot); size >= requestBytes || slot == len(request)-1 {
+			if err := r.collector.env.Restore(request, r.collector.Batch); err != nil {
+				return err
+			}
+			clear(request)
+			size = 0
+		}
+	}
+	return nil
+}

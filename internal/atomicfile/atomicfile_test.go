@@ -1,0 +1,29 @@
+package atomicfile
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+func TestAFailedWriteLeavesTheOldFileAndNothingElse(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "file")
+	if err := Write(path, []byte("old")); err != nil {
+		t.Fatal(err)
+	}
+	err := Stream(path, func(w io.Writer) error {
+		_, _ = w.Write(make([]byte, 1<<20))
+		return &os.PathError{Op: "write", Path: "temporary", Err: syscall.ENOSPC}
+	})
+	if !errors.Is(err, syscall.ENOSPC) || err.Error() != "cannot save "+path+": "+syscall.ENOSPC.Error() {
+		t.Errorf("got error %v", err)
+	}
+	data, _ := os.ReadFile(path)
+	if entries, _ := os.ReadDir(dir); string(data) != "old" || len(entries) != 1 {
+		t.Errorf("the file holds %.10q, among %d files", data, len(entries))
+	}
+}
