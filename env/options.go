@@ -68,12 +68,17 @@ func typeOf(t reflect.Type) Type {
 	panic(fmt.Sprintf("an option cannot be a %v", t))
 }
 
-// Fill returns the struct whose tagged fields hold the resolved values.
+// Fill returns the struct whose tagged fields hold the resolved values. A field
+// of type [Offers] with the tag offers:"NAME" gets those of option NAME.
 func Fill[Settings any](resolved Values) Settings {
 	var settings Settings
 	record := reflect.ValueOf(&settings).Elem()
 	for _, field := range reflect.VisibleFields(record.Type()) {
-		if given, ok := resolved[field.Tag.Get("option")]; ok {
+		key := field.Tag.Get("option")
+		if option := field.Tag.Get("offers"); option != "" {
+			key = offersKey(option)
+		}
+		if given, ok := resolved[key]; ok {
 			record.FieldByIndex(field.Index).Set(reflect.ValueOf(given).Convert(field.Type))
 		}
 	}

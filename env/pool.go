@@ -48,7 +48,7 @@ func (pr Problem) Make(config Config) (Env, error) {
 	}
 	p := &pool{
 		spec:       pr.Spec,
-		obsSize:    pr.Spec.Observation.Size(),
+		obsSize:    pr.taskObsSize(),
 		actionSize: pr.Spec.Action.Size(),
 		infoSize:   pr.Spec.Info.Size(),
 		newTask:    pr.NewTask,
@@ -71,6 +71,9 @@ func (pr Problem) Make(config Config) (Env, error) {
 	p.info = make([]float64, config.Size*p.infoSize)
 	p.stepping = newLoop(&p.team, config.Size, p.stepSlot)
 	p.begin = newLoop(&p.team, config.Size, p.beginSlot)
+	if pr.stage != nil {
+		return newStaged(p, *pr.stage), nil
+	}
 	return p, nil
 }
 

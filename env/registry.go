@@ -27,6 +27,8 @@ type Definition struct {
 	Tuned map[string]Values
 	// Reference names the baseline that a trained agent is shown beside.
 	Reference string
+
+	offers map[string]Offers // by option
 }
 
 // A Baseline is a fixed policy that needs no training.
@@ -51,6 +53,17 @@ type Problem struct {
 	// Spec is that of a batch: it has an identity, and "seed" in its info.
 	Spec    Spec
 	NewTask func() Task
+
+	stage      *Stage // nil unless the task is Staged
+	stageInput int
+}
+
+// taskObsSize is the length of the row that a task writes.
+func (pr Problem) taskObsSize() int {
+	if pr.stage != nil {
+		return pr.stageInput
+	}
+	return pr.Spec.Observation.Size()
 }
 
 // Problem settles the options.
@@ -59,7 +72,7 @@ func (d Definition) Problem(options Values) (Problem, error) {
 	if err != nil {
 		return Problem{}, err
 	}
-	newTask, err := d.Prepare(resolved)
+	newTask, err := d.Prepare(d.withOffers(resolved))
 	if err != nil {
 		if _, coded := errors.AsType[*Error](err); !coded {
 			err = Errorf(BadOption, "%v", err)
@@ -82,7 +95,12 @@ func (d Definition) Problem(options Values) (Problem, error) {
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s", d.ID, spec.Options, digest))
 	spec.Fingerprint = fmt.Sprintf("%x", sum[:8])
-	return Problem{Spec: spec, NewTask: newTask}, nil
+	problem := Problem{Spec: spec, NewTask: newTask}
+	if task, ok := As[Staged](task); ok {
+		problem.stage, problem.stageInput = new(task.Stage()), spec.Observation.Size()
+		problem.Spec.Observation = problem.stage.Observation
+	}
+	return problem, nil
 }
 
 // A Registry holds the environments that a program offers.

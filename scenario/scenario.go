@@ -1,4 +1,5 @@
-// Package scenario is the catalogue of built-in environments.
+// Package scenario assembles tasks with sensors and encoders, and is the
+// catalogue of built-in environments.
 package scenario
 
 import (
@@ -13,5 +14,5 @@ func Builtin() env.Registry {
 	for i, d := range registry {
 		registry[i].Tuned = tuned(d.ID)
 	}
-	return registry
+	return Assemble(registry)
 }

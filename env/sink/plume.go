@@ -30,6 +30,11 @@ func newPlume(s *site) *plume {
 	}
 }
 
+// Bytes counts the solver's three fields, its bands, the forcing and the actions.
+func (p *plume) Bytes() int {
+	return 4 * (p.Grid*(3*p.Grid+2*simd.BandCount+2*terms) + p.Steps)
+}
+
 func (p *plume) Spec() env.Spec {
 	return env.Spec{
 		Observation: env.Fields{
@@ -91,7 +96,11 @@ func (p *plume) Observe(obs []float32, info []float64) {
 	field := obs[:fieldSide*fieldSide]
 	p.solver.Sample(p.averages, field)
 	simd.Standardize(field, field, p.zeros, p.ones, float32(p.limit))
-	obs[len(field)] = float32(len(p.actions)) / float32(p.Steps)
+	p.ObserveBlind(obs[len(field):], info)
+}
+
+func (p *plume) ObserveBlind(obs []float32, info []float64) {
+	obs[0] = float32(len(p.actions)) / float32(p.Steps)
 	info[0], info[1], info[2] = p.sourceX.Centre, p.sourceY.Centre, p.phi
 }
 

@@ -107,9 +107,12 @@ func (s *swimmer) Step(action []float32) env.Outcome {
 }
 
 func (s *swimmer) Observe(obs []float32, info []float64) {
-	obs[0], obs[1] = float32(s.targetX-s.now.x), float32(s.targetY-s.now.y)
+	s.ObserveBlind(obs[:2], info)
 	s.sense.read(s, obs[2:])
+}
 
+func (s *swimmer) ObserveBlind(obs []float32, info []float64) {
+	obs[0], obs[1] = float32(s.targetX-s.now.x), float32(s.targetY-s.now.y)
 	info[0] = 0
 	if s.success {
 		info[0] = 1

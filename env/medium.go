@@ -1,0 +1,58 @@
+package env
+
+// A Measurable is a Task with a field that sensors can read. That is all it
+// needs to get the observations "sensors" and "latent".
+type Measurable interface {
+	// Medium describes the field. It is the same for every instance.
+	Medium() Medium
+	// Measure writes each channel's value at a point within the medium's bounds,
+	// or NaN where there is none, as inside a solid. Time t counts from now.
+	// Unless the medium is passive, t is 0, or negative straight after Reset.
+	Measure(x, y, t float64, values []float64)
+	// Focus is the place that moving sensors gather round.
+	Focus() (x, y float64)
+	// ObserveBlind is Observe for an observation of Medium.Blind alone.
+	ObserveBlind(obs []float32, info []float64)
+}
+
+// A Medium describes a field over a rectangle.
+type Medium struct {
+	Bounds     Rect
+	Quantities []Quantity
+	// TimeStep is the time that passes in a step.
+	TimeStep float64
+	// Passive means that actions do not change the field, which can therefore be
+	// measured at any time.
+	Passive bool
+	// Physics holds whatever else decides how the field behaves. An encoder
+	// serves the medium only if it was trained with each of these values.
+	Physics map[string]string
+
+	// Blind is what the agent observes beside its sensors.
+	Blind Fields
+	// SensorRadius is the default reach of moving sensors around the focus.
+	SensorRadius float64
+	// Felt, unless empty, names the quantity that acts on the agent at the focus.
+	// The observation "estimate" gives a decoder's value of it.
+	Felt string
+}
+
+// A Quantity is a group of channels that a sensor reads together or not at all.
+type Quantity struct {
+	Name     string   `json:"name"`
+	Channels []string `json:"channels"`
+	// Limit bounds the magnitude of each channel.
+	Limit float64 `json:"limit"`
+	// Gauge means that only differences from place to place matter, as with the
+	// pressure of an incompressible flow.
+	Gauge bool `json:"gauge,omitempty"`
+}
+
+// Channels lists the channels of all quantities, in the order of Measure.
+func (m Medium) Channels() []string {
+	var names []string
+	for _, quantity := range m.Quantities {
+		names = append(names, quantity.Channels...)
+	}
+	return names
+}

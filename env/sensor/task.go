@@ -1,0 +1,112 @@
+package sensor
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+// An Array is a kind of task with sensors on it. It never changes.
+type Array struct {
+	Settings Settings
+	Medium   env.Medium
+	newTask  func() env.Task
+}
+
+// maxQuantities is the number of bits in which a rig keeps a sensor's modalities.
+const maxQuantities = 63
+
+// NewArray puts sensors, with resolved values of [Options], on the tasks that
+// newTask makes.
+func NewArray(newTask func() env.Task, resolved env.Values) (*Array, error) {
+	field, ok := env.As[env.Measurable](newTask())
+	if !ok {
+		return nil, errors.New("the task has no field for sensors to read")
+	}
+	a := &Array{Medium: field.Medium(), newTask: newTask}
+	if m, b := &a.Medium, a.Medium.Bounds; len(m.Channels()) == 0 || len(m.Quantities) > maxQuantities || !(m.TimeStep > 0 && b.X0 < b.X1 && b.Y0 < b.Y1) ||
+		slices.ContainsFunc(m.Quantities, func(q env.Quantity) bool { return !(q.Limit > 0) }) {
+		return nil, errors.New("the task's medium needs bounds, a time step, and 1 to 63 quantities, each with a limit")
+	}
+	var err error
+	a.Settings, err = Settle(resolved)
+	return a, err
+}
+
+// A Task observes what a blind agent does, and then a window of readings.
+type Task struct {
+	*Rig
+	array *Array
+	inner env.Task
+}
+
+// NewTask returns one instance.
+func (a *Array) NewTask() *Task {
+	inner := a.newTask()
+	field, _ := env.As[env.Measurable](inner)
+	t := &Task{Rig: NewRig(field, &a.Medium), array: a, inner: inner}
+	t.Begin(a.Settings, 0) // so that Reset need not allocate
+	return t
+}
+
+// Unwrap returns the task that the sensors are on.
+func (t *Task) Unwrap() env.Task { return t.inner }
+
+// Field returns what the sensors read.
+func (t *Task) Field() env.Measurable { return t.field }
+
+// Spec implements [env.Task].
+func (t *Task) Spec() env.Spec {
+	spec, w, limit := t.inner.Spec(), &t.Window, 0.0
+	for _, quantity := range t.medium.Quantities {
+		limit = max(limit, quantity.Limit)
+	}
+	spec.Observation = slices.Concat(t.medium.Blind, env.Fields{
+		env.FloatField("readings", -limit, limit, strings.Join(t.medium.Channels(), ", ")+" by step, oldest first, and by sensor; 0 where masked", w.Steps, w.Count, w.Channels),
+		env.FloatField("positions", t.low, t.high, "the x and y of each reading", w.Steps, w.Count, 2),
+		env.BoolField("mask", "which values were read", w.Steps, w.Count, w.Channels),
+	})
+	return spec
+}
+
+// Reset fills the window from the field's past.
+func (t *Task) Reset(seed uint64, pins env.Values) {
+	t.inner.Reset(seed, pins)
+	t.Begin(t.array.Settings, seed)
+	x, y := t.field.Focus()
+	t.Fill(0, x, y)
+}
+
+// Step implements [env.Task].
+func (t *Task) Step(action []float32) env.Outcome {
+	outcome := t.inner.Step(action)
+	x, y := t.field.Focus()
+	t.Read(0, x, y)
+	return outcome
+}
+
+// Observe implements [env.Task].
+func (t *Task) Observe(obs []float32, info []float64) {
+	w := &t.Window
+	blind := len(obs) - len(w.Values) - len(w.Positions) - len(w.Mask)
+	t.field.ObserveBlind(obs[:blind], info)
+	obs = obs[blind:]
+	for _, table := range [...][]float32{w.Values, w.Positions, w.Mask} {
+		obs = obs[copy(obs, table):]
+	}
+}
+
+// rigOverhead covers a rig's own fields and its random streams.
+const rigOverhead = 512
+
+// Bytes implements [env.Weigher].
+func (t *Task) Bytes() int {
+	w := &t.Window
+	bytes := rigOverhead + 4*(len(w.Values)+len(w.Positions)+len(w.Mask)) + 8*(len(t.positions)+len(t.reads))
+	if inner, ok := env.As[env.Weigher](t.inner); ok {
+		bytes += inner.Bytes()
+	}
+	return bytes
+}

@@ -1,0 +1,69 @@
+package sink
+
+import (
+	"maps"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+func (p *plume) Medium() env.Medium {
+	values := env.Values{
+		"diffusivity": p.Diffusivity, "speed": p.Speed, "slowing": p.Slowing, "phi_range": p.PhiRange[:],
+		"source_region": p.SourceRegion[:], "source_strength": p.SourceStrength, "source_width": p.SourceWidth,
+	}
+	// An encoder that has met sinks has also met the plume before the first.
+	if p.SinkStrength > 0 {
+		maps.Copy(values, env.Values{"sink_x": p.SinkX, "sink_strength": p.SinkStrength, "sink_width": p.SinkWidth[:]})
+	}
+	physics := map[string]string{}
+	for name, value := range values {
+		physics[name] = env.Format(value)
+	}
+	return env.Medium{
+		Bounds:       env.Rect{X1: 1, Y1: 1},
+		Quantities:   []env.Quantity{{Name: "concentration", Channels: []string{"u"}, Limit: p.limit}},
+		TimeStep:     p.TimeStep,
+		Physics:      physics,
+		Blind:        p.Spec().Observation[1:],
+		SensorRadius: 0.2,
+	}
+}
+
+func (p *plume) Measure(x, y, t float64, values []float64) {
+	if values[0] = 0; t == 0 { // a step before the reset, the source had not started
+		values[0] = p.concentration(x, y)
+	}
+}
+
+// Focus is the last sink, or the centre before there is one.
+func (p *plume) Focus() (x, y float64) {
+	if len(p.actions) == 0 {
+		return 0.5, 0.5
+	}
+	return p.SinkX, p.sinkAlongY(p.actions[len(p.actions)-1]).Centre
+}
+
+// sourceShadow is the distance from the source, in source widths, at which the
+// residual counts a quarter.
+const sourceShadow = 12
+
+// Equations returns u_t + v·∇u − D Δu − f = 0, weighted down near the source.
+func (p *plume) Equations() []env.Equation {
+	const u = 0
+	alongX := func(x, _ float64) float64 { v, _ := p.velocity(x); return v }
+	alongY := func(x, _ float64) float64 { _, v := p.velocity(x); return v }
+	return []env.Equation{{
+		Terms: []env.Term{
+			env.Product(1, env.AlongT.Of(u)),
+			{Scale: 1, Known: alongX, Factors: []env.Factor{env.AlongX.Of(u)}},
+			{Scale: 1, Known: alongY, Factors: []env.Factor{env.AlongY.Of(u)}},
+			env.Product(-p.Diffusivity, env.Laplacian.Of(u)),
+			{Scale: -1, Known: p.supply},
+		},
+		Weight: func(x, y float64) float64 {
+			dx, dy, shadow := x-p.sourceX.Centre, y-p.sourceY.Centre, sourceShadow*p.SourceWidth
+			far := (dx*dx + dy*dy) / (dx*dx + dy*dy + shadow*shadow)
+			return far * far
+		},
+	}}
+}

@@ -1,0 +1,39 @@
+package vortex
+
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+// maxPressure bounds the pressure, which both wakes keep within ±2.
+const maxPressure = 10
+
+func (s *swimmer) Medium() env.Medium {
+	return env.Medium{
+		Bounds: s.arena,
+		Quantities: []env.Quantity{
+			{Name: "velocity", Channels: []string{"u", "v"}, Limit: maxSpeed},
+			{Name: "pressure", Channels: []string{"p"}, Limit: maxPressure, Gauge: true},
+		},
+		TimeStep:     s.TimeStep,
+		Passive:      true,
+		Physics:      map[string]string{"Reynolds number": env.Format(s.flow.Reynolds()), "flow digest": s.flow.Digest()[:16]},
+		Blind:        s.Spec().Observation[:1],
+		SensorRadius: 1,
+		Felt:         "velocity",
+	}
+}
+
+func (s *swimmer) Measure(x, y, t float64, values []float64) {
+	if s.flow.Solid(x, y) {
+		values[0], values[1], values[2] = math.NaN(), math.NaN(), math.NaN()
+		return
+	}
+	values[0], values[1] = s.flow.Velocity(x, y, s.now.t+t)
+	values[2] = s.flow.Pressure(x, y, s.now.t+t)
+}
+
+func (s *swimmer) Focus() (x, y float64) { return s.now.x, s.now.y }
+
+func (s *swimmer) Equations() []env.Equation { return env.NavierStokes(1 / s.flow.Reynolds()) }

@@ -1,0 +1,171 @@
+package scenario_test
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
+	"github.com/wakegym/wakegym/env/sink"
+	"github.com/wakegym/wakegym/env/vortex"
+	"github.com/wakegym/wakegym/protocol/client"
+	"github.com/wakegym/wakegym/protocol/server"
+	"github.com/wakegym/wakegym/scenario"
+)
+
+var layouts = []string{"irregular", "faulty", "surrounding"}
+
+// eachAssembly runs a subtest for each built-in environment, each observation
+// that assembly adds to it, and each layout.
+func eachAssembly(t *testing.T, test func(t *testing.T, d env.Definition, options env.Values)) {
+	for _, d := range scenario.Builtin() {
+		observe, _ := d.Options.Find("observe")
+		for _, mode := range observe.Choices[slices.Index(observe.Choices, "sensors"):] {
+			for _, layout := range layouts {
+				t.Run(fmt.Sprint(d.ID, "/", mode, "/", layout), func(t *testing.T) { test(t, d, env.Values{"observe": mode, "sensors": layout}) })
+			}
+		}
+	}
+}
+
+// start returns a batch that has been reset, and actions for it.
+func start(t testing.TB, d env.Definition, options env.Values, size int) (env.Env, *env.Batch, []float32) {
+	t.Helper()
+	e, err := env.Registry{d}.Make(env.Config{ID: d.ID, Options: options, Size: size})
+	if err != nil {
+		t.Fatal(err)
+	}
+	out := env.NewBatch(e)
+	if err := e.Reset(env.Start{Seeds: env.TrainingSeeds(0, size)}, out); err != nil {
+		t.Fatal(err)
+	}
+	return e, out, slices.Repeat([]float32{-0.3}, size)
+}
+
+func step(t testing.TB, e env.Env, actions []float32, out *env.Batch) {
+	if err := e.Step(actions, nil, out); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestContract(t *testing.T) { eachAssembly(t, envtest.Check) }
+
+func TestContractOverTheWire(t *testing.T) {
+	url, stop, err := (&server.Server{Registry: scenario.Builtin()}).Start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stop()
+	remote := client.Client{URL: url}
+	for _, suite := range []envtest.Suite{
+		{ID: "Vortex-v0", Options: env.Values{"observe": "sensors", "sensor_positions": []float64{2, 0, 5, 1, 9, 9}, "sensor_noise": 0.1}},
+	} {
+		suite.Make = remote.Make
+		t.Run(fmt.Sprint(suite.ID, " ", suite.Options["observe"]), suite.Run)
+	}
+}
+
+func TestEveryLayoutMeetsTheSameEpisodes(t *testing.T) {
+	eachAssembly(t, func(t *testing.T, d env.Definition, options env.Values) {
+		plain, want, actions := start(t, d, nil, 4)
+		e, got, _ := start(t, d, options, 4)
+		for range 60 {
+			step(t, plain, actions, want)
+			step(t, e, actions, got)
+			if !slices.Equal(got.Info, want.Info) || !slices.Equal(got.Reward, want.Reward) {
+				t.Fatalf("info %v and rewards %v, want %v and %v", got.Info, got.Reward, want.Info, want.Reward)
+			}
+		}
+	})
+}
+
+func TestSlotBytesCoversABatch(t *testing.T) {
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // which empties the pools of scratch memory
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	eachAssembly(t, func(t *testing.T, d env.Definition, options env.Values) {
+		const size = 256
+		problem, _ := d.Problem(options)
+		start(t, d, options, 1) // loads what all batches share
+		before := heap()
+		e, _, _ := start(t, d, options, size)
+		used := (heap() - before) / size
+		if claimed := problem.SlotBytes(); used > claimed*11/10 || claimed > 2*used {
+			t.Errorf("a slot takes %d bytes, and SlotBytes says %d", used, claimed)
+		}
+		e.Close()
+	})
+}
+
+func TestAssemblyKeepsFingerprintsAndHappensOnce(t *testing.T) {
+	builtin := scenario.Builtin()
+	if !reflect.DeepEqual(scenario.Assemble(builtin).Listings(), builtin.Listings()) {
+		t.Error("a second assembly changes the listings")
+	}
+	for _, d := range []env.Definition{vortex.Feng(), vortex.Gunnarson(), sink.Definition()} {
+		want, _ := d.Problem(nil)
+		if got, _ := builtin.Problem(d.ID, nil); !reflect.DeepEqual(got.Spec, want.Spec) {
+			t.Errorf("assembly changes the spec of %s", d.ID)
+		}
+	}
+}
+
+func TestAnyMeasurableTaskGetsSensors(t *testing.T) {
+	registry := scenario.Assemble(env.Registry{envtest.Ripple(), envtest.Counter()})
+	envtest.Check(t, registry[0], env.Values{"observe": "sensors", "sensors": "surrounding"})
+	if registry[1].Options.Has("sensors") {
+		t.Error("a task without a field has sensors")
+	}
+}
+
+func TestSinkHasNoPast(t *testing.T) {
+	d, _ := scenario.Builtin().Find("Sink-v0")
+	e, out, _ := start(t, d, env.Values{"observe": "sensors"}, 1)
+	fields := e.Spec().Observation
+	readings, mask := out.Obs[fields.Offset("readings"):][:64], out.Obs[fields.Offset("mask"):]
+	if slices.Max(readings[:48]) != 0 || slices.Max(readings[48:]) <= 0 || slices.Min(mask) != 1 {
+		t.Errorf("the first readings are %v, with mask %v", readings, mask)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, c := range []struct {
+		id      string
+		options env.Values
+		want    string
+	}{
+		{"Vortex-v0", env.Values{"sensors": "faulty"}, "no effect with observe=velocity"},
+		{"Sink-v0", env.Values{"observe": "sensors", "modalities": "all"}, `unknown option "modalities"`},
+	} {
+		if _, err := scenario.Builtin().Problem(c.id, c.options); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s %v: got %v, want %q", c.id, c.options, err, c.want)
+		}
+	}
+}
+
+func BenchmarkStep(b *testing.B) {
+	const size = 256
+	for _, d := range scenario.Builtin() {
+		observe, _ := d.Options.Find("observe")
+		for _, mode := range observe.Choices[slices.Index(observe.Choices, "sensors"):] {
+			for _, layout := range layouts {
+				b.Run(fmt.Sprint(d.ID, "/", mode, "/", layout), func(b *testing.B) {
+					e, out, actions := start(b, d, env.Values{"observe": mode, "sensors": layout}, size)
+					b.ReportAllocs()
+					for b.Loop() {
+						step(b, e, actions, out)
+					}
+					b.ReportMetric(float64(size*b.N)/b.Elapsed().Seconds(), "steps/s")
+				})
+			}
+		}
+	}
+}
