@@ -145,11 +145,12 @@ func (p *program) printReport(r *report) error {
 		fmt.Fprintf(p.stdout, "median arrival time: %.3f times that of %s, where that arrives\n", *r.ArrivalRatio, r.Against.Policy)
 	}
 	const shown = 10
-	if len(unreachable) > shown {
+	switch {
+	case len(unreachable) > shown:
 		fmt.Fprintf(p.stdout, "%d targets cannot be reached: seeds %s and more, which --json lists\n", len(unreachable), env.Format(unreachable[:shown]))
-	} else if len(unreachable) > 0 {
+	case len(unreachable) > 0:
 		fmt.Fprintf(p.stdout, "%d targets cannot be reached: seeds %s\n", len(unreachable), env.Format(unreachable))
-	} else if unreachable != nil {
+	case unreachable != nil:
 		fmt.Fprintln(p.stdout, "every target can be reached")
 	}
 	return err

@@ -16,7 +16,7 @@ func small() env.Values {
 func TestAlgorithm(t *testing.T) { agenttest.Run(t, Algorithm(), small()) }
 
 func TestATimeOutIsNotLearnedAsAnEnding(t *testing.T) {
-	l, c := agenttest.Learner(t, Algorithm(), agenttest.Venue("Treadmill-v0", nil), small().With(env.Values{"gamma": 0.9}))
+	l, c := agenttest.Learner(t, Algorithm(), agenttest.Venue("Treadmill-v0", nil), small().With(env.Values{"gamma": 0.9, "activation": "tanh"}))
 	agenttest.Iterate(t, l, c, 40000)
 	for _, value := range l.(*learner).rollout.values {
 		if value /= c.RewardScale(); math.Abs(float64(value)-10) > 0.5 {
