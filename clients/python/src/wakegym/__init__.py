@@ -1,0 +1,29 @@
+"""Gymnasium and Stable-Baselines3 environments for control in fluids.
+
+Importing this package registers the built-in ids, such as ``wakegym/Vortex-v0``.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from wakegym.connection import ServerError
+from wakegym.endpoint import list_envs
+from wakegym.env import Env
+from wakegym.evaluation import evaluate
+from wakegym.registration import register
+from wakegym.vector import VectorEnv
+
+if TYPE_CHECKING:
+    from wakegym.sb3 import SB3VecEnv
+
+__all__ = ["Env", "ServerError", "VectorEnv", "evaluate", "list_envs", "make_sb3_vec", "register"]
+
+register("Vortex-v0")
+register("Vortex400-v0")
+register("Sink-v0")
+
+
+def make_sb3_vec(env_id: str, num_envs: int = 1, **arguments: Any) -> "SB3VecEnv":
+    """Returns a batch as a Stable-Baselines3 VecEnv. The arguments are those of `wakegym.sb3.SB3VecEnv`."""
+    from wakegym.sb3 import SB3VecEnv  # Stable-Baselines3 is optional, and slow to import.
+
+    return SB3VecEnv(env_id, num_envs, **arguments)

@@ -1,0 +1,138 @@
+"""A batch of slots on a server: the requests of SPEC.md, with Python's values as arguments."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wakegym.connection import Connection, Message, ServerError
+from wakegym.endpoint import Endpoint
+from wakegym.fields import Array, InfoLayout, Layout, ObservationLayout
+
+NAMESPACE = "wakegym/"
+
+_MAX_SEED = 2**53 - 1
+_FIRST_HELD_OUT_SEED = 2**52
+
+
+def _wire_seed(seed: int | None) -> int | None:
+    """Returns the seed itself if the protocol can carry it, and otherwise a training seed hashed from it."""
+    if seed is None:
+        return None
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise ValueError(f"a seed must be a non-negative integer or None, not {seed!r}")
+    if seed <= _MAX_SEED:
+        return operator.index(seed)
+    return int(np.random.SeedSequence(int(seed)).generate_state(1, np.uint64)[0]) % _FIRST_HELD_OUT_SEED
+
+
+class Batch:
+    """Owns the connection. If that has failed or been closed, a request that starts every slot anew opens another.
+
+    `arguments` holds `flatten`, the arguments of `Endpoint` and the environment's options.
+    `settings` holds further keys of the request "make".
+    """
+
+    def __init__(self, env_id: str, size: int, arguments: Mapping[str, Any], **settings: Any) -> None:
+        options = dict(arguments)
+        flatten = options.pop("flatten", None)
+        self._endpoint = Endpoint(**{name: options.pop(name, None) for name in Endpoint.ARGUMENTS})
+        env_id = str(env_id).removeprefix(NAMESPACE)
+        self._make = {"op": "make", "env": env_id, "num_envs": size, "options": options, **settings}
+        self._connection, self.description = self._open()
+        self._begun = False
+        self.size: int = self.description["num_envs"]
+        self.observation = ObservationLayout(self.description["observation"], flatten)
+        self.action = Layout(self.description["action"])
+        self.info = InfoLayout(self.description["info"])
+        self._reply_bytes = (4 * self.size * self.observation.size, 8 * self.size * self.info.size, 4 * self.size)
+
+    def reset(
+        self, seeds: Sequence[int | None], options: Sequence[Mapping[str, Any] | None], mask: Array | None = None
+    ) -> Message:
+        request = {
+            "op": "reset",
+            "seeds": [_wire_seed(seed) for seed in seeds] or None,
+            "options": [None if given is None else dict(given) for given in options] or None,
+            "mask": self._mask_bytes(mask),
+        }
+        return self._begin(request, every_slot=mask is None or bool(mask.all()))
+
+    def step(self, actions: ArrayLike, mask: Array | None = None) -> Message:
+        rows = np.asarray(actions, "<f4")
+        if self.size > 1 and rows.shape[:1] != (self.size,):
+            raise ValueError(f"actions must have the shape {(self.size, self.action.size)}, not {rows.shape}")
+        request = {"op": "step", "actions": rows.tobytes()}
+        return self._tensors(request if mask is None else request | {"mask": mask.tobytes()})
+
+    def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
+        return list(self._request({"op": "snapshot", "mask": self._mask_bytes(mask)})["snapshots"])
+
+    def restore(self, snapshots: Sequence[bytes | None]) -> Message:
+        if isinstance(snapshots, bytes):
+            raise ValueError(f"restore takes a list of {self.size} snapshots, with None for each slot to leave alone")
+        return self._begin({"op": "restore", "snapshots": list(snapshots)}, every_slot=None not in snapshots)
+
+    def score(self) -> Message:
+        return self._request({"op": "score"})
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _mask_bytes(self, mask: ArrayLike | None) -> bytes | None:
+        if mask is None:
+            return None
+        flags = np.asarray(mask)
+        if flags.dtype != bool or flags.shape != (self.size,):
+            raise ValueError(f"a mask must be {self.size} booleans, not {flags.dtype} of shape {flags.shape}")
+        return flags.tobytes()
+
+    def _open(self) -> tuple[Connection, Message]:
+        connection = self._endpoint.connect()
+        try:
+            return connection, connection.request(self._make)
+        except (ServerError, ValueError):
+            connection.close()
+            raise
+
+    def _reopen(self) -> None:
+        self._connection, description = self._open()
+        self._begun = False
+        if description["fingerprint"] != self.description["fingerprint"]:
+            raise self._connection.give_up(f"now has another {description['id']}: its fingerprint has changed")
+
+    def _begin(self, request: Message, every_slot: bool) -> Message:
+        if every_slot and self._connection.fault is not None:
+            stale = self._connection  # kept open so far, as it may be all that keeps a private server running
+            self._reopen()
+            stale.close()
+        reply = self._tensors(request)
+        self._begun = True
+        return reply
+
+    def _tensors(self, request: Message) -> Message:
+        reply = self._request(request)
+        found = (len(reply.get("obs", b"")), len(reply.get("info", b"")), len(reply.get("reward", b"")))
+        if found != self._reply_bytes:
+            cause = f"obs, info and reward have {found} bytes, not {self._reply_bytes}"
+            raise self._connection.give_up(f"breaks the protocol: {cause}")
+        return reply
+
+    def _request(self, request: Message) -> Message:
+        if self._connection.fault is not None:
+            raise ConnectionError(f"{self._connection.fault}; reset every slot to go on")
+        return self._connection.request(request)
+
+    def __getstate__(self) -> tuple[dict[str, Any], list[bytes | None]]:
+        """A copy or a pickle holds snapshots in place of the connection."""
+        attributes = {name: value for name, value in vars(self).items() if name != "_connection"}
+        return attributes, self.snapshot() if self._begun and self._connection.fault is None else []
+
+    def __setstate__(self, state: tuple[dict[str, Any], list[bytes | None]]) -> None:
+        attributes, snapshots = state
+        vars(self).update(attributes)
+        self._reopen()
+        if snapshots:
+            self.restore(snapshots)

@@ -1,0 +1,61 @@
+"""Which server to use, and how to reach it."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from wakegym.connection import Connection, Message
+from wakegym.private import shared_server
+
+FilePath = str | os.PathLike[str]
+
+
+class Endpoint:
+    """The arguments that every entry point takes beside the environment's options."""
+
+    ARGUMENTS = ("server", "token", "ca_file", "encoders")
+
+    def __init__(
+        self,
+        server: str | None = None,
+        token: str | None = None,
+        ca_file: FilePath | None = None,
+        encoders: Mapping[str, FilePath] | None = None,
+    ) -> None:
+        for name, value, kind, wanted in (
+            ("server", server, str, "a URL"),
+            ("token", token, str, "a string"),
+            ("ca_file", ca_file, str | os.PathLike, "a path"),
+            ("encoders", encoders, Mapping, "a dict from names to paths"),
+        ):
+            if value is not None and not isinstance(value, kind):
+                raise ValueError(f"{name} must be {wanted}, not of type {type(value).__name__}")
+        if server is not None and encoders:
+            raise ValueError("encoders= is for a private server; start the one at server= with --encoder NAME=FILE")
+        self._server, self._token, self._ca_file = server, token, ca_file
+        self._encoders = {name: Path(str(path)).resolve() for name, path in (encoders or {}).items()}
+
+    def connect(self) -> Connection:
+        if self._server is None:
+            private = shared_server(self._encoders)
+            return Connection(private.url, private.token, "", private)
+        token = (os.environ.get("WAKEGYM_TOKEN", "") if self._token is None else self._token).strip()
+        if not re.fullmatch("[ -~]*", token):
+            raise ValueError("the token has characters other than printable ASCII")
+        return Connection(self._server, token, os.fspath(self._ca_file or os.environ.get("WAKEGYM_CA_FILE", "")))
+
+    def __deepcopy__(self, memo: object) -> "Endpoint":
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves the token out of pickles, which end up in files."""
+        return vars(self) | {"_token": None}
+
+
+def list_envs(server: str | None = None, **arguments: Any) -> list[Message]:
+    """Returns the id, summary and options of each environment that a server offers."""
+    with closing(Endpoint(server, **arguments).connect()) as connection:
+        return list(connection.request({"op": "list"})["envs"])

@@ -1,0 +1,57 @@
+"""One environment, as gymnasium.make returns it."""
+
+import struct
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wakegym.batch import Batch
+from wakegym.connection import Message
+from wakegym.fields import Info, Observation
+from wakegym.registration import PublicSpec
+
+_REWARD = struct.Struct("<f")
+
+
+class Env(PublicSpec, gymnasium.Env[Observation, ArrayLike]):
+    """The environment with that id, which need not be registered.
+
+    The other arguments are `server`, `token`, `ca_file`, `encoders`, `flatten` and the environment's options.
+    `render_mode` is accepted because libraries pass it; nothing is rendered.
+    """
+
+    def __init__(self, env_id: str, render_mode: str | None = None, **arguments: Any) -> None:
+        self._batch = Batch(env_id, 1, arguments, autoreset=False)
+        self.description = self._batch.description
+        self.observation_space = self._batch.observation.space()
+        self.action_space = self._batch.action.box()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
+        reply = self._batch.reset([seed], [options])
+        super().reset(seed=None if seed is None else int(seed))
+        return self._observe(reply)
+
+    def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, Info]:
+        reply = self._batch.step(action)
+        obs, info = self._observe(reply)
+        (reward,) = _REWARD.unpack(reply["reward"])
+        return obs, reward, reply["terminated"] == b"\1", reply["truncated"] == b"\1", info
+
+    def snapshot(self) -> bytes:
+        """Returns the state of the episode, for any slot of any server with the same options."""
+        (snapshot,) = self._batch.snapshot()
+        assert snapshot is not None
+        return snapshot
+
+    def restore(self, snapshot: bytes) -> tuple[Observation, Info]:
+        """Returns to the state of a snapshot."""
+        return self._observe(self._batch.restore([snapshot]))
+
+    def close(self) -> None:
+        self._batch.close()
+
+    def _observe(self, reply: Message) -> tuple[Observation, Info]:
+        obs, info = np.frombuffer(reply["obs"], "<f4"), np.frombuffer(reply["info"], "<f8")
+        return self._batch.observation.present(obs), self._batch.info.one(info)

@@ -1,0 +1,53 @@
+"""Scores on the held-out episodes, by the server's own count."""
+
+import importlib.metadata
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wakegym.batch import Batch
+from wakegym.fields import Array, Observation
+from wakegym.slots import Tables
+
+_SUMMARY_KEYS = ("episodes", "mean_return", "mean_steps", "success_rate", "first_seed")
+_EPISODE_KEYS = ("returns", "steps", "successes")
+
+
+def evaluate(
+    policy: Callable[[Observation], ArrayLike],
+    env_id: str,
+    *,
+    episodes: int | None = None,
+    first_seed: int | None = None,
+    num_envs: int = 256,
+    on_start: Callable[[Array], object] | None = None,
+    per_episode: bool = False,
+    **arguments: Any,
+) -> dict[str, Any]:
+    """Plays each episode once, by default those of ``wakegym eval``, and returns what that prints with ``--json``.
+
+    `policy` maps the observations of `num_envs` slots to their actions; the score does not depend on that number.
+    A policy with memory clears it in `on_start`, which is given the mask of the slots whose episode is new.
+    `per_episode` adds "returns", "steps" and "successes", in seed order. The other arguments are those of `Env`.
+    """
+    seeds = {"episodes": episodes, "first_seed": first_seed}
+    with closing(Batch(env_id, num_envs, arguments, evaluate=seeds)) as batch:
+        tables, started = Tables(batch, batch.reset((), ())), np.ones(batch.size, bool)
+        while tables.active.any():
+            if on_start is not None and started.any():
+                on_start(started & tables.active)
+            tables = Tables(batch, batch.step(policy(batch.observation.present(tables.obs))))
+            started = tables.ended
+        score = batch.score()
+    keys = _SUMMARY_KEYS + _EPISODE_KEYS if per_episode else _SUMMARY_KEYS
+    return {
+        "wakegym": importlib.metadata.version("wakegym"),
+        "policy": getattr(policy, "__name__", type(policy).__name__),
+        **{key: score[key] for key in keys if score.get(key) is not None},
+        "env": batch.description["id"],
+        "options": batch.description["options"],
+        "fingerprint": batch.description["fingerprint"],
+    }

@@ -1,0 +1,97 @@
+"""Rows of numbers as Gymnasium's spaces, observations and infos."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from wakegym.connection import Message
+
+Array = NDArray[Any]
+Observation = Any  # an Array, or a dict of them; which one is known only at run time
+Info = dict[str, Any]
+
+_INFO_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float}
+
+
+class Field(NamedTuple):
+    name: str
+    kind: type
+    shape: tuple[int, ...]
+    place: slice
+    low: float
+    high: float
+
+
+class Layout:
+    """The fields of a row, one after another."""
+
+    def __init__(self, declared: Sequence[Message]) -> None:
+        self.fields: list[Field] = []
+        self.size = 0
+        for field in declared:
+            shape = tuple(field["shape"])
+            place = slice(self.size, self.size + math.prod(shape))
+            self.fields.append(
+                Field(field["name"], _INFO_TYPES[field["type"]], shape, place, field["low"], field["high"])
+            )
+            self.size = place.stop
+
+    def box(self) -> spaces.Box:
+        low, high = np.empty((2, self.size), np.float32)
+        for field in self.fields:
+            low[field.place], high[field.place] = field.low, field.high
+        return spaces.Box(low, high)
+
+
+class ObservationLayout(Layout):
+    """Presents rows as one flat Box, or as a Dict of their fields."""
+
+    def __init__(self, declared: Sequence[Message], flatten: bool | None) -> None:
+        super().__init__(declared)
+        if flatten not in (None, True, False):
+            raise ValueError(f"flatten must be True, False or None, not {flatten!r}")
+        self._flat = all(len(field.shape) != 2 for field in self.fields) if flatten is None else flatten
+        # Networks take no observation without an axis.
+        self.fields = [field._replace(shape=field.shape or (1,)) for field in self.fields]
+
+    def space(self) -> spaces.Space[Any]:
+        if self._flat:
+            return self.box()
+        # Given as pairs, the fields keep the server's order, so flattening gives the server's row.
+        return spaces.Dict([(field.name, spaces.Box(field.low, field.high, field.shape)) for field in self.fields])
+
+    def present(self, rows: Array) -> Observation:
+        """Returns one row, or a table of them, in new arrays."""
+        if self._flat:
+            return rows.copy()
+        return {
+            field.name: rows[..., field.place].reshape(rows.shape[:-1] + field.shape).copy() for field in self.fields
+        }
+
+
+class InfoLayout(Layout):
+    """Presents rows as infos. Stable-Baselines3 looks for "success" under the name "is_success"."""
+
+    def __init__(self, declared: Sequence[Message]) -> None:
+        super().__init__(declared)
+        self.fields += [field._replace(name="is_success") for field in self.fields if field.name == "success"]
+
+    def one(self, row: Array) -> Info:
+        """Returns a row's fields, with scalars as Python's own."""
+        numbers = row.tolist()
+        return {
+            name: row[place].reshape(shape).astype(kind) if shape else kind(numbers[place.start])
+            for name, kind, shape, place, _, _ in self.fields
+        }
+
+    def columns(self, rows: Array, present: Array) -> Info:
+        """Returns a vector environment's info: for each field an array, and the mask of slots that have it."""
+        info: Info = {}
+        for name, kind, shape, place, _, _ in self.fields:
+            info[name] = rows[:, place].reshape(len(rows), *shape).astype(kind)
+            info["_" + name] = present.copy()
+        return info

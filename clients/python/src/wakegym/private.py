@@ -1,0 +1,92 @@
+"""Servers that this process starts for itself.
+
+Each exits when its standard input closes, and only this process holds the other
+end of that pipe, so no server outlives it, however it dies.
+"""
+
+import importlib.metadata
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+_LOG_TAIL_BYTES = 4000
+
+
+def program() -> str:
+    """Returns the path of the wakegym program: WAKEGYM_BINARY, or the one installed with this package."""
+    if chosen := os.environ.get("WAKEGYM_BINARY"):
+        return chosen
+    for file in importlib.metadata.files("wakegym") or ():
+        if file.name in ("wakegym", "wakegym.exe"):
+            return os.path.normpath(file.locate())
+    raise FileNotFoundError("this installation of wakegym lacks its program; set WAKEGYM_BINARY to the path of one")
+
+
+class PrivateServer:
+    """A server on a free loopback port. It stops when the last reference to it goes."""
+
+    def __init__(self, command: list[str]) -> None:
+        self.token = secrets.token_urlsafe()
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - closed by _stop
+        # In a process group of its own it survives Ctrl-C, after which a script may well go on.
+        self.process = subprocess.Popen(
+            [*command, "--addr", "127.0.0.1:0", "--exit-with-stdin"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=os.environ | {"WAKEGYM_TOKEN": self.token},
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self.stop = weakref.finalize(self, _stop, self.process, self._log, os.getpid())
+        assert self.process.stdout is not None
+        _, listening, self.url = self.process.stdout.readline().decode().strip().partition("listening on ")
+        if not listening:
+            cause = self.log_tail()
+            self.stop()
+            raise ConnectionError(f"the private server did not start: {cause}")
+
+    def log_tail(self) -> str:
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+        return self._log.read().decode(errors="replace").strip()
+
+
+def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes], owner: int) -> None:
+    with process, log:  # Leaving closes the pipes and reaps the server.
+        if os.getpid() == owner:
+            process.kill()
+
+
+_running: weakref.WeakValueDictionary[object, PrivateServer] = weakref.WeakValueDictionary()
+_starting = threading.Lock()  # guards _running, and keeps a fork from copying a pipe that is not in it yet
+
+
+def shared_server(encoders: Mapping[str, Path]) -> PrivateServer:
+    """Returns this process's server with those encoders, and starts it if need be."""
+    command = [program(), "serve", *(f"--encoder={name}={path}" for name, path in sorted(encoders.items()))]
+    # A server reads its files once, so a file that has been written again needs another server.
+    key = (*command, *(path.stat().st_mtime_ns for _, path in sorted(encoders.items())))
+    with _starting:
+        server = _running.get(key)
+        if server is None or server.process.poll() is not None:
+            server = _running[key] = PrivateServer(command)
+        return server
+
+
+def _disown() -> None:
+    """Closes a forked child's copies of the pipes, which would keep the parent's servers alive."""
+    for server in list(_running.values()):
+        server.stop()
+    _running.clear()
+    _starting.release()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_disown)

@@ -1,0 +1,108 @@
+"""A batch as a Stable-Baselines3 VecEnv."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from wakegym.fields import Array, Info, Observation
+from wakegym.slots import Slots, Tables
+
+
+class SB3VecEnv(VecEnv):
+    """`num_envs` slots that behave as `make_vec_env` of `Env` does. The other arguments are those of `Env`.
+
+    Building a dict of fields for every slot takes longer than the step, so an info
+    has the environment's fields only at the end of an episode, unless `full_info` is set.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        num_envs: int = 1,
+        seed: int | None = None,
+        max_episode_steps: int | None = None,
+        full_info: bool = False,
+        render_mode: str | None = None,
+        **arguments: Any,
+    ) -> None:
+        self._slots = Slots(env_id, num_envs, arguments, True, max_episode_steps)
+        self._batch = self._slots.batch
+        self.description = self._batch.description
+        self.render_mode = None
+        super().__init__(self._batch.size, self._batch.observation.space(), self._batch.action.box())
+        self._full_info = full_info
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+        self._made_at = time.monotonic()
+        self.seed(None if seed is None else int(seed))
+        if seed is not None:
+            self.action_space.seed(int(seed))
+
+    def reset(self) -> Observation:
+        tables = self._slots.reset(self._seeds, self._options)
+        self._reset_seeds()
+        self._reset_options()
+        return self._started(tables, np.ones(self.num_envs, bool))
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        tables = self._slots.step(self._actions)
+        self._returns += tables.reward
+        self._lengths += 1
+        if self._full_info:
+            infos = [self._batch.info.one(row) | {"TimeLimit.truncated": False} for row in tables.info]
+        else:
+            infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        for row, slot in enumerate(np.flatnonzero(tables.ended).tolist()):
+            infos[slot] = self._final_info(tables, row, slot)
+        return self._started(tables, tables.ended), tables.reward.copy(), tables.ended, infos
+
+    def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
+        """See `wakegym.VectorEnv.snapshot`."""
+        return self._batch.snapshot(mask)
+
+    def restore(self, snapshots: Sequence[bytes | None]) -> Observation:
+        """See `wakegym.VectorEnv.restore`. The "episode" info of a restored slot counts from here."""
+        return self._started(*self._slots.restore(snapshots))
+
+    def close(self) -> None:
+        self._batch.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name}: the slots are on a server, and their options are fixed")
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        raise AttributeError(f"cannot call {method_name}: the slots are on a server; make_vec_env gives Python objects")
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        """Answers yes for Monitor, whose "episode" infos the slots have."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _final_info(self, tables: Tables, row: int, slot: int) -> Info:
+        info = self._batch.info.one(tables.final_info[row])
+        info["terminal_observation"] = self._batch.observation.present(tables.final_obs[row])
+        info["TimeLimit.truncated"] = tables.truncated.item(slot)
+        info["episode"] = {
+            "r": self._returns.item(slot),
+            "l": self._lengths.item(slot),
+            "t": time.monotonic() - self._made_at,
+        }
+        return info
+
+    def _started(self, tables: Tables, started: Array) -> Observation:
+        self._returns[started] = self._lengths[started] = 0
+        for slot in np.flatnonzero(started).tolist():
+            self.reset_infos[slot] = self._batch.info.one(tables.info[slot])
+        return self._batch.observation.present(tables.obs)

@@ -1,0 +1,83 @@
+"""A batch's replies as tables, and the step limit that a client may add to the server's."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wakegym.batch import Batch
+from wakegym.connection import Message
+from wakegym.fields import Array
+
+
+class Tables:
+    """Read-only views of a reply, with one row per slot. The final tables have one per slot that has ended."""
+
+    def __init__(self, batch: Batch, reply: Message) -> None:
+        self.obs: Array = np.frombuffer(reply["obs"], "<f4").reshape(-1, batch.observation.size)
+        self.info: Array = np.frombuffer(reply["info"], "<f8").reshape(-1, batch.info.size)
+        self.final_obs: Array = np.frombuffer(reply["final_obs"], "<f4").reshape(-1, batch.observation.size)
+        self.final_info: Array = np.frombuffer(reply["final_info"], "<f8").reshape(-1, batch.info.size)
+        self.reward: Array = np.frombuffer(reply["reward"], "<f4")
+        self.terminated: Array = np.frombuffer(reply["terminated"], bool)
+        self.truncated: Array = np.frombuffer(reply["truncated"], bool)
+        self.active: Array = np.frombuffer(reply["active"], bool)
+        self.ended: Array = self.terminated | self.truncated
+
+
+def with_rows(table: Array, mask: Array, rows: Array) -> Array:
+    """Returns a copy of the table in which `rows` replace those that the mask selects."""
+    table = table.copy()
+    table[mask] = rows
+    return table
+
+
+class Slots:
+    """Steps a batch, and truncates each episode after `limit` steps unless the server has ended it by then."""
+
+    def __init__(
+        self, env_id: str, size: int, arguments: Mapping[str, Any], autoreset: bool, limit: int | None
+    ) -> None:
+        # Gymnasium writes "no limit" as -1, too.
+        if limit is not None and not (isinstance(limit, int | np.integer) and (limit > 0 or limit == -1)):
+            raise ValueError(f"max_episode_steps must be a positive integer or None, not {limit!r}")
+        self.batch = Batch(env_id, size, arguments, autoreset=autoreset)
+        self._autoreset = autoreset
+        self._limit = limit if limit is not None and 0 < limit < self.batch.description["max_steps"] else None
+        self._elapsed = np.zeros(self.batch.size, int)
+
+    def reset(
+        self, seeds: Sequence[int | None], options: Sequence[Mapping[str, Any] | None], mask: Array | None = None
+    ) -> Tables:
+        reply = self.batch.reset(seeds, options, mask)
+        self._elapsed[... if mask is None else mask] = 0
+        return Tables(self.batch, reply)
+
+    def restore(self, snapshots: Sequence[bytes | None]) -> tuple[Tables, Array]:
+        """Returns the tables, and the mask of the slots that were restored."""
+        reply = self.batch.restore(snapshots)
+        restored = np.array([snapshot is not None for snapshot in snapshots])
+        self._elapsed[restored] = 0
+        return Tables(self.batch, reply), restored
+
+    def step(self, actions: ArrayLike, mask: Array | None = None) -> Tables:
+        tables = Tables(self.batch, self.batch.step(actions, mask))
+        if self._limit is not None:
+            self._elapsed += 1 if mask is None else mask
+            self._truncate(tables, self._elapsed >= self._limit)
+        return tables
+
+    def _truncate(self, tables: Tables, late: Array) -> None:
+        """Makes the tables what they would be if the limit were the server's own."""
+        self._elapsed[tables.ended] = 0
+        cut = late & ~tables.ended
+        if not cut.any():
+            return
+        ended = tables.ended | cut
+        tables.final_obs = with_rows(tables.obs, tables.ended, tables.final_obs)[ended]
+        tables.final_info = with_rows(tables.info, tables.ended, tables.final_info)[ended]
+        tables.truncated, tables.ended = tables.truncated | cut, ended
+        if self._autoreset:
+            fresh = self.reset((), (), cut)
+            tables.obs, tables.info = fresh.obs, fresh.info

@@ -1,0 +1,122 @@
+"""A batch that takes one request per step, as gymnasium.make_vec returns it."""
+
+from collections.abc import Sequence, Sized
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from wakegym.fields import Array, Info, Observation
+from wakegym.registration import PublicSpec
+from wakegym.slots import Slots, Tables, with_rows
+
+
+class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, Array]):
+    """`num_envs` slots that behave as a SyncVectorEnv of `Env` does. The other arguments are those of `Env`.
+
+    The server resets a slot in the step that ends its episode. For next-step autoreset the
+    new episode is held back: the slot shows its final observation, and sits out the next step.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        disable_env_checker: bool | None = None,
+        **arguments: Any,
+    ) -> None:
+        modes = [mode.value for mode in AutoresetMode]
+        if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+            raise ValueError(f"autoreset_mode must be an AutoresetMode or one of {modes}, not {autoreset_mode!r}")
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        autoreset = self.autoreset_mode is not AutoresetMode.DISABLED
+        self._slots = Slots(env_id, num_envs, arguments, autoreset, max_episode_steps)
+        self._batch = self._slots.batch
+        self.description = self._batch.description
+        self.metadata = {"render_modes": [], "autoreset_mode": self.autoreset_mode}
+        self.num_envs = self._batch.size
+        self.single_observation_space = self._batch.observation.space()
+        self.single_action_space = self._batch.action.box()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._every_slot = np.ones(self.num_envs, bool)
+        self._held = ~self._every_slot
+        # For the slots that are held: the observations shown, and the seeds of the episodes that wait.
+        self._shown = np.zeros((self.num_envs, self._batch.observation.size), np.float32)
+        self._waiting_seeds = np.zeros(self.num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        """Resets the slots that ``options["reset_mask"]`` selects, or all. One seed s gives slot i the seed s + i."""
+        pins = dict(options or {})
+        mask = np.asarray(pins.pop("reset_mask", self._every_slot))
+        seeds = self._seeds(seed)
+        for slot in np.flatnonzero(self._held):
+            if seeds[slot] is None:  # Left to itself, the server would skip the episode that waits.
+                seeds[slot] = int(self._waiting_seeds[slot])
+        tables = self._slots.reset(seeds, [pins] * self.num_envs if pins else (), mask)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+        return self._started(tables, mask)
+
+    def step(self, actions: ArrayLike) -> tuple[Observation, Array, Array, Array, Info]:
+        next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        tables = self._slots.step(actions, ~self._held if next_step else None)
+        obs, info = tables.obs, tables.info
+        if next_step:
+            self._held = tables.ended
+            if len(tables.final_obs):
+                obs = self._shown = with_rows(obs, tables.ended, tables.final_obs)
+                info, self._waiting_seeds = with_rows(info, tables.ended, tables.final_info), info[:, 0]
+        infos = self._batch.info.columns(info, self._every_slot)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and len(tables.final_obs):
+            infos |= self._final_infos(tables)
+        reward, terminated, truncated = tables.reward.astype(float), tables.terminated.copy(), tables.truncated.copy()
+        return self._batch.observation.present(obs), reward, terminated, truncated, infos
+
+    def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
+        """Returns the state of each slot that the mask selects, and None for the others."""
+        return self._batch.snapshot(mask)
+
+    def restore(self, snapshots: Sequence[bytes | None]) -> tuple[Observation, Info]:
+        """Puts each slot into the state of its snapshot, unless that is None. It returns what `reset` does."""
+        return self._started(*self._slots.restore(snapshots))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._batch.close()
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if isinstance(seed, int | np.integer):
+            return list(range(int(seed), int(seed) + self.num_envs))
+        if not isinstance(seed, Sized) or len(seed) != self.num_envs:
+            raise ValueError(f"seed must be an integer, None or a list of {self.num_envs}, not {seed!r:.64}")
+        return list(seed)
+
+    def _started(self, tables: Tables, started: Array) -> tuple[Observation, Info]:
+        self.closed = False
+        self._held = self._held & ~started
+        obs = with_rows(tables.obs, self._held, self._shown[self._held])
+        info = np.where(started[:, None], tables.info, 0)
+        return self._batch.observation.present(obs), self._batch.info.columns(info, started)
+
+    def _final_infos(self, tables: Tables) -> Info:
+        final_obs = np.full(self.num_envs, None)
+        for slot, row in zip(np.flatnonzero(tables.ended).tolist(), tables.final_obs, strict=True):
+            final_obs[slot] = self._batch.observation.present(row)
+        final_info = np.zeros(tables.info.shape)
+        final_info[tables.ended] = tables.final_info
+        return {
+            "final_obs": final_obs,
+            "_final_obs": tables.ended.copy(),
+            "final_info": self._batch.info.columns(final_info, tables.ended),
+            "_final_info": tables.ended.copy(),
+        }

@@ -1,0 +1,142 @@
+import logging
+import pickle
+import signal
+import socket
+import threading
+import traceback
+
+import gymnasium as gym
+import msgpack
+import pytest
+import trustme
+from support import VORTEX, assert_same
+
+import wakegym
+
+TOKEN = "correct-horse-battery-staple"
+
+
+def test_an_id_that_only_one_server_knows(keep, relay, cleanup):
+    relay.edit_request = lambda request: request | {"env": "Vortex-v0"} if request.get("env") == "Lab-v3" else request
+    wakegym.register("Lab-v3", server=relay.url, observe="target")
+    cleanup.callback(gym.registry.pop, "wakegym/Lab-v3")
+    assert keep(gym.make("wakegym/Lab-v3")).reset()[0].shape == (2,)
+    assert keep(gym.make_vec("wakegym/Lab-v3", 3)).reset()[0].shape == (3, 2)
+    assert keep(wakegym.make_sb3_vec("Lab-v3", 3, server=relay.url)).reset().shape == (3, 4)
+
+
+def test_proxy_variables_are_ignored(keep, cleanup, monkeypatch):
+    deaf = cleanup.enter_context(socket.socket())
+    deaf.bind(("127.0.0.1", 0))
+    for name in ("http_proxy", "https_proxy", "ws_proxy", "all_proxy"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+    monkeypatch.setenv("no_proxy", "")
+    assert keep(gym.make(VORTEX)).reset(seed=1)[1]["seed"] == 1
+
+
+def test_silence_needs_no_thread_and_meets_no_timeout(keep, cleanup):
+    cleanup.callback(socket.setdefaulttimeout, None)
+    socket.setdefaulttimeout(1)
+    threads = set(threading.enumerate())
+    stream = keep(wakegym.Env(VORTEX))._batch._connection._socket
+    assert stream.gettimeout() is None
+    assert stream.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    assert set(threading.enumerate()) <= threads
+
+
+def test_pings_and_fragments(keep, relay):
+    def deliver(client, frame):
+        client.ping().wait()
+        client.send([frame[:10], b"", frame[10:]])
+
+    relay.deliver = deliver
+    assert_same(keep(gym.make(VORTEX, server=relay.url)).reset(seed=1), keep(gym.make(VORTEX)).reset(seed=1))
+
+
+def test_an_interrupted_request_never_gives_a_stale_reply(keep, relay):
+    env = keep(gym.make(VORTEX, server=relay.url))
+    first = env.reset(seed=1), env.step([0])
+    deliver, interrupted = relay.deliver, threading.Event()
+
+    def interrupt(client, frame):
+        relay.deliver = deliver
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+        interrupted.wait(60)
+        deliver(client, frame)
+
+    relay.deliver = interrupt
+    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)  # A background job ignores SIGINT.
+    with pytest.raises(KeyboardInterrupt):
+        env.step([1])
+    signal.signal(signal.SIGUSR1, previous)
+    interrupted.set()
+    with pytest.raises(ConnectionError, match=r"interrupted.*reset every slot"):
+        env.step([1])
+    assert_same((env.reset(seed=1), env.step([0])), first)
+
+
+def test_a_server_that_dies(keep, serve):
+    url, process = serve()
+    env = keep(gym.make(VORTEX, server=url))
+    env.reset(seed=0)
+    process.kill()
+    process.wait()
+    with pytest.raises(ConnectionError, match=f"the server at {url} was lost"):
+        env.step([0])
+    with pytest.raises(ConnectionError, match=f"cannot connect to the server at {url}"):
+        env.reset()
+
+
+@pytest.mark.parametrize("reply", [b"\xc1", msgpack.packb([1]), msgpack.packb({"obs": b"1234"})])
+def test_a_server_that_breaks_the_protocol(keep, relay, reply):
+    env = keep(gym.make(VORTEX, server=relay.url))
+    relay.deliver = lambda client, frame: client.send(reply)
+    with pytest.raises(ConnectionError, match="breaks the protocol"):
+        env.reset()
+
+
+def test_a_new_connection_must_give_the_same_problem(keep, relay):
+    env = keep(gym.make(VORTEX, server=relay.url))
+    env.close()
+    relay.edit_request = lambda request: request | {"options": {"swim_speed": 1}}
+    with pytest.raises(ConnectionError, match="fingerprint has changed"):
+        env.reset()
+
+
+def test_tokens(keep, serve, monkeypatch):
+    url, _ = serve(WAKEGYM_TOKEN=TOKEN)
+    with pytest.raises(ConnectionError, match="needs a token"):
+        gym.make(VORTEX, server=url)
+    monkeypatch.setenv("WAKEGYM_TOKEN", TOKEN)
+    keep(gym.make(VORTEX, server=url)).reset()
+    with pytest.raises(ConnectionError, match="token is wrong"):
+        gym.make(VORTEX, server=url, token="another")
+
+
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+def test_the_token_is_not_shown(keep, serve, caplog, make):
+    caplog.set_level(logging.DEBUG)
+    url, _ = serve(WAKEGYM_TOKEN=TOKEN)
+    env = keep(make(VORTEX, server=url, token=TOKEN))
+    env.reset()
+    shown = [repr(env), repr(vars(env.unwrapped)), env.spec.to_json(), repr(pickle.dumps(env)), caplog.text]
+    for mistake in ({"token": TOKEN + "s"}, {"token": TOKEN + "\nx"}, {"token": TOKEN.encode()}, {"arena": object()}):
+        with pytest.raises((ConnectionError, ValueError)) as failure:
+            make(VORTEX, **{"server": url, "token": TOKEN} | mistake)
+        shown += traceback.format_exception(failure.value)
+    assert not [text for text in shown if TOKEN in text]
+
+
+def test_tls_with_an_extra_authority(keep, serve, tmp_path, monkeypatch):
+    authority, ca_file, chain = trustme.CA(), tmp_path / "ca.pem", tmp_path / "server.pem"
+    authority.cert_pem.write_to_path(ca_file)
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(chain)
+    url, _ = serve("--tls-cert", chain, "--tls-key", chain)
+    with pytest.raises(ConnectionError, match="certificate verify failed"):
+        gym.make(VORTEX, server=url)
+    with pytest.raises(ValueError, match=r"CA file .*absent"):
+        gym.make(VORTEX, server=url, ca_file=tmp_path / "absent")
+    secure = keep(gym.make_vec(VORTEX, 2000, server=url, ca_file=ca_file))
+    assert_same(secure.reset(seed=0), keep(gym.make_vec(VORTEX, 2000)).reset(seed=0))
+    monkeypatch.setenv("WAKEGYM_CA_FILE", str(ca_file))
+    assert wakegym.list_envs(url) == wakegym.list_envs()

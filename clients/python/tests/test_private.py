@@ -1,0 +1,123 @@
+"""The life of the server that the package starts."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from urllib.parse import urlsplit
+
+import gymnasium as gym
+import pytest
+from support import VORTEX, assert_same
+
+import wakegym
+from wakegym.private import shared_server
+
+OWNER = """
+import os, signal, sys, wakegym
+env = wakegym.Env("Vortex-v0")
+env.reset()
+url = wakegym.private.shared_server({}).url
+if os.fork() == 0:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    print(url, flush=True)
+    sys.stdin.read()
+    os._exit(0)
+signal.signal(signal.SIGINT, lambda *_: None)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+print(url, flush=True)
+signal.sigwait([signal.SIGINT])
+env.step([0])
+print("stepped", flush=True)
+"""
+
+
+def wait_until_gone(url):
+    for _ in range(3000):
+        try:
+            socket.create_connection(("127.0.0.1", urlsplit(url).port)).close()
+        except ConnectionError:
+            return
+        time.sleep(0.02)
+    pytest.fail(f"the server at {url} still runs")
+
+
+@pytest.fixture
+def owner(cleanup):
+    """A Python process that has a server, and a forked child that lives until the test ends."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    process = cleanup.enter_context(
+        subprocess.Popen([sys.executable, "-c", OWNER], text=True, process_group=0, **pipes)
+    )
+    cleanup.callback(process.kill)
+    (url,) = {process.stdout.readline().strip() for _ in ("parent", "child")}
+    return process, url
+
+
+def test_it_dies_with_a_killed_owner_whose_child_lives_on(owner):
+    process, url = owner
+    process.kill()
+    wait_until_gone(url)
+
+
+def test_it_survives_ctrl_c_and_ends_with_its_owner(owner):
+    process, url = owner
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.stdout.readline() == "stepped\n"
+    assert process.wait() == 0
+    wait_until_gone(url)
+
+
+def test_environments_share_it_until_the_last_is_closed():
+    first, second = gym.make(VORTEX), gym.make_vec(VORTEX, 2)
+    process = shared_server({}).process
+    first.close()
+    second.reset()
+    assert process.poll() is None
+    second.close()
+    assert process.poll() is not None
+
+
+def test_it_has_a_token_of_its_own():
+    server = shared_server({})
+    with pytest.raises(ConnectionError, match="needs a token"):
+        wakegym.list_envs(server.url)
+
+
+def test_a_reset_replaces_one_that_has_died(keep):
+    env = keep(gym.make(VORTEX))
+    first = env.reset(seed=0)
+    process = shared_server({}).process
+    process.kill()
+    process.wait()
+    with pytest.raises(ConnectionError, match="was lost"):
+        env.step([0])
+    assert_same(env.reset(seed=0), first)
+
+
+def test_a_forked_child_leaves_its_parents_episode_alone(keep):
+    env, twin = keep(gym.make(VORTEX)), keep(gym.make(VORTEX))
+    first = twin.reset(seed=0)
+    env.reset(seed=0)
+
+    def child():
+        with pytest.raises(ConnectionError, match="forked"):
+            env.step([1])
+        assert_same(env.reset(seed=0), first)
+        env.step([1])
+        env.close()
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+    assert_same(env.step([0]), twin.step([0]))
+
+
+def test_a_failed_start_gives_the_servers_reason(tmp_path):
+    (tmp_path / "rubbish").write_text("not an encoder")
+    with pytest.raises(ConnectionError, match=r"did not start: wakegym: .*encoder"):
+        gym.make(VORTEX, encoders={"mine": tmp_path / "rubbish"})
