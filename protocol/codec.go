@@ -106,7 +106,7 @@ func (c *Codec) Decode(frame []byte, message any) error {
 	}
 	c.reader.Reset(frame)
 	if err := c.decoder.Decode(message); err != nil {
-		return env.Errorf(env.BadFrame, "every map needs string keys, and every key a value of its type: %v", err)
+		return env.Errorf(env.BadFrame, "a value is not of the type that its key needs: %v", err)
 	}
 	return nil
 }

@@ -15,9 +15,10 @@ const (
 	MaxValues = 1 << 22
 )
 
-// Guard returns an error unless frame is exactly one msgpack map within the
-// limits. The msgpack library allocates whatever a header claims and recurses
-// without bound, so no frame may reach it unchecked. Guard does neither.
+// Guard returns an error unless frame is exactly one msgpack map, with string keys
+// throughout and within the limits. The msgpack library allocates whatever a
+// header claims and recurses without bound, so no frame may reach it unchecked.
+// Guard does neither.
 func Guard(frame []byte) error {
 	_, err := countValues(frame)
 	return err
@@ -27,7 +28,8 @@ func countValues(frame []byte) (int, error) {
 	if len(frame) == 0 || !isMap(frame[0]) {
 		return 0, env.Errorf(env.BadFrame, "a frame must hold one msgpack map")
 	}
-	var owed [MaxDepth + 1]int // values still to come in each open container
+	var owed [MaxDepth + 1]int   // values still to come in each open container
+	var keyed [MaxDepth + 1]bool // whether that container is a map
 	owed[0] = 1
 	depth, values := 0, 1
 	for at := 0; ; {
@@ -46,6 +48,10 @@ func countValues(frame []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		code := frame[at]
+		if isKey := keyed[depth] && owed[depth]%2 == 1; isKey && !msgpcode.IsString(code) {
+			return 0, env.Errorf(env.BadFrame, "every map needs string keys, not msgpack type 0x%02x", code)
+		}
 		at += size
 		if !container {
 			continue
@@ -56,7 +62,7 @@ func countValues(frame []byte) (int, error) {
 		if depth++; depth > MaxDepth {
 			return 0, env.Errorf(env.LimitExceeded, "the frame nests more than %d deep (max_depth)", MaxDepth)
 		}
-		owed[depth] = children
+		owed[depth], keyed[depth] = children, isMap(code)
 	}
 }
 

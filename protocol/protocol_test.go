@@ -75,6 +75,7 @@ func TestGuardRefusesFramesThatWouldHarmTheLibrary(t *testing.T) {
 		{"81a161c6ffffffff00", env.BadFrame, "ends before"},
 		{"80c0", env.BadFrame, "1 bytes follow"},
 		{"81a161d40000", env.BadFrame, "0xd4"},
+		{"81a16181c0c0", env.BadFrame, "string keys"},
 		{"81a161c1", env.BadFrame, "0xc1"},
 		{"81a161" + strings.Repeat("91", protocol.MaxDepth) + "c0", env.LimitExceeded, "nests"},
 		{"81a161dd00400000" + strings.Repeat("00", protocol.MaxValues), env.LimitExceeded, "values"},

@@ -1,0 +1,182 @@
+package conformance
+
+import (
+	"bytes"
+	"encoding/binary"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol"
+)
+
+// longestEpisode is how far a rule follows an episode before it gives up.
+const longestEpisode = 2000
+
+// A batch is a session that has made one, of the environment under test. Every
+// reply that it reads must have the right form and sizes.
+type batch struct {
+	*session
+	spec  protocol.Made
+	slots []view
+}
+
+// A view is what a batch reply says of one slot.
+type view struct {
+	obs, info, reward, finalObs, finalInfo []byte
+	terminated, truncated, active          bool
+}
+
+func (v view) ended() bool { return v.terminated || v.truncated }
+
+func (v view) seed() uint64 { return uint64(floats[float64](v.info)[0]) }
+
+// standing is how the slot looks when a request leaves it alone.
+func (v view) standing() view {
+	return view{obs: v.obs, info: v.info, reward: make([]byte, 4), active: v.active}
+}
+
+// differs names the first key in which two views differ, or returns "".
+func (v view) differs(w view) string {
+	for _, c := range []struct {
+		key   string
+		equal bool
+	}{
+		{"terminated", v.terminated == w.terminated}, {"truncated", v.truncated == w.truncated}, {"active", v.active == w.active},
+		{"obs", bytes.Equal(v.obs, w.obs)}, {"info", bytes.Equal(v.info, w.info)}, {"reward", bytes.Equal(v.reward, w.reward)},
+		{"final_obs", bytes.Equal(v.finalObs, w.finalObs)}, {"final_info", bytes.Equal(v.finalInfo, w.finalInfo)},
+	} {
+		if !c.equal {
+			return c.key
+		}
+	}
+	return ""
+}
+
+func (t *trial) same(what string, got, want view) {
+	key := got.differs(want)
+	t.require(key == "", "%s: %s differs", what, key)
+}
+
+func floats[T float32 | float64](data []byte) []T {
+	numbers := make([]T, len(data)/binary.Size(T(0)))
+	_, _ = binary.Decode(data, binary.LittleEndian, numbers) // the sizes fit
+	return numbers
+}
+
+func tensor(numbers []float32) []byte {
+	data, _ := binary.Append(nil, binary.LittleEndian, numbers) // the type is one that it takes
+	return data
+}
+
+// open makes a batch, with any further keys of make.
+func (t *trial) open(size int, keys object) *batch {
+	if limit := t.catalogue.Limits.Envs; size > limit {
+		t.skip("the rule needs %d slots, and max_num_envs is %d", size, limit)
+	}
+	b := &batch{session: t.connect()}
+	request := object{"op": "make", "env": t.id, "num_envs": size}
+	maps.Copy(request, keys)
+	b.askInto(request, specForm(), &b.spec)
+	t.must("the reply to make", b.spec.Check(size))
+	return b
+}
+
+// call sends a request that gets the batch reply.
+func (b *batch) call(request object) {
+	reply, size := b.ask(request, batchForm()), b.spec.Size
+	rows := func(key string, count, rowBytes int) [][]byte {
+		data := reply[key].([]byte)
+		b.require(len(data) == count*rowBytes, "%s has %d bytes after %s; want %d rows of %d", key, len(data), request["op"], count, rowBytes)
+		return slices.Collect(slices.Chunk(data, rowBytes))
+	}
+	flag := func(key string, slot int) bool {
+		value := rows(key, size, 1)[slot][0]
+		b.require(value <= 1, "%s holds %d; want 0 or 1", key, value)
+		return value == 1
+	}
+	obsBytes, infoBytes := 4*b.spec.Observation.Size(), 8*b.spec.Info.Size()
+	obs, info, reward := rows("obs", size, obsBytes), rows("info", size, infoBytes), rows("reward", size, 4)
+	b.slots = make([]view, size)
+	var ended []*view
+	for i := range b.slots {
+		b.slots[i] = view{
+			obs: obs[i], info: info[i], reward: reward[i],
+			terminated: flag("terminated", i), truncated: flag("truncated", i), active: flag("active", i),
+		}
+		if b.slots[i].ended() {
+			ended = append(ended, &b.slots[i])
+		}
+	}
+	finalObs, finalInfo := rows("final_obs", len(ended), obsBytes), rows("final_info", len(ended), infoBytes)
+	for i, v := range ended {
+		v.finalObs, v.finalInfo = finalObs[i], finalInfo[i]
+	}
+}
+
+func (b *batch) reset(seeds ...any) *batch {
+	b.call(object{"op": "reset", "seeds": seeds})
+	return b
+}
+
+// actions depend on each slot's seed and observation alone, so that an episode
+// gets the same ones wherever it is played. They lie within their bounds.
+func (b *batch) actions() []float32 {
+	var actions []float32
+	for slot := range b.spec.Size {
+		random := env.NewRandom("", 0)
+		if b.slots != nil {
+			random = env.NewRandom(string(b.slots[slot].obs), b.slots[slot].seed())
+		}
+		for _, field := range b.spec.Action {
+			for range field.Size() {
+				x := random.Uniform(field.Low, field.High)
+				if field.Type != env.Float {
+					x = math.Round(x)
+				}
+				actions = append(actions, float32(x))
+			}
+		}
+	}
+	return actions
+}
+
+func (b *batch) stepRequest(mask ...byte) object {
+	return object{"op": "step", "actions": tensor(b.actions()), "mask": mask}
+}
+
+func (b *batch) step(mask ...byte) { b.call(b.stepRequest(mask...)) }
+
+// finish steps until the slot's episode ends, and returns the number of steps.
+// After each it calls each, unless that is nil.
+func (b *batch) finish(slot int, each func()) (steps int) {
+	for steps == 0 || !b.slots[slot].ended() {
+		b.allowStep(steps)
+		b.step()
+		if steps++; each != nil {
+			each()
+		}
+	}
+	return steps
+}
+
+// allowStep stops a rule whose episode has had that many steps and goes on.
+func (b *batch) allowStep(taken int) {
+	b.require(taken < b.spec.MaxSteps, "an episode goes on after max_steps")
+	if taken >= longestEpisode {
+		b.skip("an episode goes on after the %d steps that the check will play", longestEpisode)
+	}
+}
+
+// mirror steps two batches until a slot of the first is one step past the end of
+// its episode, and requires a slot of the second to show the same throughout.
+func mirror(what string, b *batch, slot int, twin *batch, twinSlot int) {
+	follow := func() {
+		twin.step()
+		b.same(what, twin.slots[twinSlot], b.slots[slot])
+	}
+	b.finish(slot, follow)
+	b.step()
+	follow()
+}

@@ -1,0 +1,218 @@
+package conformance_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"math"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol"
+	"github.com/wakegym/wakegym/protocol/client"
+	"github.com/wakegym/wakegym/protocol/conformance"
+	"github.com/wakegym/wakegym/protocol/server"
+	"github.com/wakegym/wakegym/scenario"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func check(t *testing.T, c client.Client) []conformance.Result {
+	return slices.Collect(conformance.Check{Client: c, Timeout: conformance.DefaultTimeout}.Run(t.Context()))
+}
+
+func TestSoundServersPass(t *testing.T) {
+	passThrough := func(request object, ask func(object) object) object { return ask(request) }
+	for name, c := range map[string]struct {
+		client  client.Client
+		envs    int
+		skipped []string
+	}{
+		"the built-in environments":       {start(t, &server.Server{Registry: scenario.Builtin()}), len(scenario.Builtin()), []string{"token", "tls"}},
+		"a relay that changes nothing":    {flaw{exchange: passThrough}.start(t), 1, []string{"token", "tls"}},
+		"a relay with a token and TLS":    {flaw{token: "correct-horse", tls: tls.VersionTLS12}.start(t), 1, []string{"host"}},
+		"a server with keys of its own":   {after("obs", func(reply object) { reply["later"] = 1 }).start(t), 1, []string{"token", "tls"}},
+		"a server with two slots at most": {start(t, &server.Server{Registry: registry(), Limits: server.Limits{Envs: 2}}), 1, []string{"token", "tls", "determinism", "snapshots"}},
+	} {
+		tried := map[string]int{}
+		for _, result := range check(t, c.client) {
+			want := conformance.Pass
+			if tried[result.Rule]++; slices.Contains(c.skipped, result.Rule) {
+				want = conformance.Skip
+			}
+			if result.Verdict != want {
+				t.Errorf("%s: %+v", name, result)
+			}
+		}
+		if len(tried) != len(conformance.Rules()) || tried["snapshots"] != c.envs {
+			t.Errorf("%s: tried %v", name, tried)
+		}
+	}
+}
+
+func bin(reply object, key string) []byte { return reply[key].([]byte) }
+
+func ended(reply object) bool { return len(bin(reply, "final_obs")) > 0 }
+
+type brokenServer struct {
+	rule string
+	flaw flaw
+	// reason is part of what the check must say.
+	reason string
+}
+
+func brokenConnections() map[string]brokenServer {
+	const token = "correct-horse"
+	return map[string]brokenServer{
+		"selects another subprotocol": {"handshake", flaw{subprotocol: "chat"}, "does not speak"},
+		"takes any subprotocol":       {"subprotocol", flaw{handshake: func(h http.Header) { h.Set("Sec-Websocket-Protocol", protocol.Subprotocol) }}, "is accepted"},
+		"ignores the token":           {"token", flaw{token: token, handshake: func(h http.Header) { h.Set("Authorization", "Bearer "+token) }}, "no token"},
+		"takes the start of a token": {"token", flaw{token: token, handshake: func(h http.Header) {
+			if given := h.Get("Authorization"); given != "" && strings.HasPrefix("Bearer "+token, given) {
+				h.Set("Authorization", "Bearer "+token)
+			}
+		}}, "a wrong token"},
+		"repeats a token":    {"token", flaw{token: token, rejection: func(r *client.Rejection, h http.Header) { r.Reason = h.Get("Authorization") }}, "repeats"},
+		"says 403 for 401":   {"token", flaw{token: token, rejection: func(r *client.Rejection, _ http.Header) { r.Status = http.StatusForbidden }}, "want 401"},
+		"takes old TLS":      {"tls", flaw{tls: tls.VersionTLS10}, "TLS 1.1"},
+		"ignores the origin": {"origin", flaw{handshake: func(h http.Header) { h.Del("Origin") }}, "is accepted"},
+		"can be rebound": {"host", flaw{handshake: func(h http.Header) {
+			if h.Get("Origin") == "http://"+h.Get("Host") {
+				h.Del("Origin")
+				h.Del("Host")
+			}
+		}}, "is accepted"},
+		"hides a limit":     {"list", after("limits", func(r object) { delete(r["limits"].(object), "max_depth") }), "lacks max_depth"},
+		"repeats an id":     {"list", after("envs", func(r object) { r["envs"] = slices.Repeat(r["envs"].(list), 2) }), "repeated"},
+		"ignores a tail":    {"bad-frame", flaw{frame: func(f []byte) []byte { return bytes.Replace(f, []byte("list\xc0"), []byte("list"), 1) }}, "a byte after the map"},
+		"ignores keys":      {"bad-request", before("list", func(r object) { clear(r); r["op"] = "list" }), "an unknown key"},
+		"mixes up replies":  {"pipelining", before("close", func(r object) { r["op"] = "list" }), "the reply to list"},
+		"has no real limit": {"limits", accepting(env.LimitExceeded), "max_num_envs"},
+		"closes with 1000":  {"frame-limit", flaw{closeCode: 1000}, "1009"},
+	}
+}
+
+func brokenEnvironments() map[string]brokenServer {
+	return map[string]brokenServer{
+		"has no seed in info":  {"make", after("fingerprint", func(r object) { r["info"] = r["info"].(list)[1:] }), "seed"},
+		"has a vast field":     {"make", after("fingerprint", func(r object) { r["observation"].(list)[0].(object)["shape"] = list{1 << 40, 1 << 40} }), "do not fit"},
+		"fingerprints a size":  {"make", after("fingerprint", func(r object) { r["fingerprint"] = env.Show(r["num_envs"]) }), "fingerprint"},
+		"sends float64":        {"tensors", after("obs", func(r object) { r["obs"] = slices.Repeat(bin(r, "obs"), 2) }), "obs has"},
+		"sends str for bin":    {"tensors", after("obs", func(r object) { r["active"] = string(bin(r, "active")) }), "must be a bin"},
+		"sends NaN":            {"tensors", after("obs", func(r object) { copy(bin(r, "obs"), "\xff\xff\xff\x7f") }), "NaN"},
+		"takes any option":     {"options", before("make", func(r object) { delete(r, "options") }), "an unknown option"},
+		"makes twice":          {"state", accepting(env.BadState), "a second make"},
+		"takes seed 0 for nil": {"seeds", before("reset", withoutSeedZero), "the seed 0"},
+		"depends on the slot": {"determinism", after("obs", func(r object) {
+			if obs := bin(r, "obs"); len(obs) == 12 {
+				obs[8] ^= 1
+			}
+		}), "obs differs"},
+		"zeroes plain arrays": {"plain-arrays", before("step", func(r object) {
+			if _, plain := r["actions"].(list); plain {
+				r["actions"] = list{0, 0}
+			}
+		}), "a flat array"},
+		"ignores a step's mask": {"masks", before("step", func(r object) {
+			if mask, _ := r["mask"].([]byte); bytes.Equal(mask, []byte{1, 0}) {
+				delete(r, "mask")
+			}
+		}), "left out of a step"},
+		"steps half of a bad batch": {"refusals", onRefusal(env.BadValue, func(refusal, _ object, ask func(object) object) object {
+			ask(object{"op": "step", "actions": list{0, 0}, "mask": list{1, 0}})
+			return refusal
+		}), "after refusals"},
+		"names no slot": {"refusals", after("error", func(r object) { r["error"].(object)["message"] = "bad actions" }), "does not mention"},
+		"sets both flags": {"episode-end", after("obs", func(r object) {
+			if ended(r) && len(bin(r, "active")) == 1 {
+				r["terminated"], r["truncated"] = []byte{1}, []byte{1}
+			}
+		}), "both"},
+		"outlasts max_steps": {"episode-end", after("max_steps", func(r object) { r["max_steps"] = 2 }), "after max_steps"},
+		"loses the final observation": {"autoreset", after("obs", func(r object) {
+			if ended(r) {
+				copy(bin(r, "final_obs"), bin(r, "obs"))
+			}
+		}), "final_obs differs"},
+		"flatters the score": {"evaluation", after("returns", func(r object) { r["mean_return"] = 100.0 }), "mean_return"},
+		"scores other seeds": {"evaluation", before("make", func(r object) {
+			if evaluate, ok := r["evaluate"].(object); ok {
+				evaluate["first_seed"] = 0
+			}
+		}), "not its own"},
+		"takes a damaged snapshot": {"snapshots", accepting(env.BadSnapshot), "a damaged snapshot"},
+		"restores without the seed": {"snapshots", flaw{exchange: func(request object, ask func(object) object) object {
+			reply := ask(request)
+			if request["op"] == "restore" && reply["error"] == nil {
+				binary.LittleEndian.PutUint64(bin(reply, "info")[16:], math.Float64bits(99))
+			}
+			return reply
+		}}, "a restored slot"},
+	}
+}
+
+func withoutSeedZero(request object) {
+	seeds, _ := request["seeds"].(list)
+	for i, seed := range seeds {
+		if x, ok := env.Number(seed); ok && x == 0 {
+			seeds[i] = nil
+		}
+	}
+}
+
+func TestEachRuleCatchesABrokenServer(t *testing.T) {
+	covered := map[string]bool{}
+	for _, servers := range []map[string]brokenServer{brokenConnections(), brokenEnvironments()} {
+		for name, c := range servers {
+			covered[c.rule] = true
+			t.Run(name, func(t *testing.T) {
+				for result := range (conformance.Check{Client: c.flaw.start(t), Timeout: conformance.DefaultTimeout}).Run(t.Context()) {
+					if result.Rule == c.rule {
+						if result.Verdict != conformance.Fail || !strings.Contains(result.Reason, c.reason) {
+							t.Errorf("got %+v, want a failure with %q", result, c.reason)
+						}
+						return
+					}
+				}
+				t.Errorf("%s was not tried", c.rule)
+			})
+		}
+	}
+	for _, rule := range conformance.Rules() {
+		if !covered[rule.Name] {
+			t.Errorf("no broken server tests %s", rule.Name)
+		}
+	}
+}
+
+func TestAServerThatHangsEndsTheCheck(t *testing.T) {
+	mute, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer mute.Close()
+	for name, c := range map[string]client.Client{
+		"in the handshake": {URL: "ws://" + mute.Addr().String()},
+		"on a request":     flaw{mute: true}.start(t),
+	} {
+		results := slices.Collect(conformance.Check{Client: c, Timeout: 300 * time.Millisecond}.Run(t.Context()))
+		if last := results[len(results)-1]; last.Verdict != conformance.Fail || !strings.Contains(last.Reason, "the check ends here") {
+			t.Errorf("%s: got %+v", name, results)
+		}
+	}
+}
+
+func TestACancelledCheckEnds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	c := conformance.Check{Client: start(t, &server.Server{Registry: registry()}), Timeout: time.Hour}
+	if results := slices.Collect(c.Run(ctx)); len(results) != 1 || results[0].Verdict != conformance.Fail {
+		t.Errorf("got %+v", results)
+	}
+}

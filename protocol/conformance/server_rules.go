@@ -1,0 +1,225 @@
+package conformance
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol/client"
+)
+
+const (
+	// strangeName is only ever the value of a header, and is never looked up.
+	strangeName = "page.invalid"
+	// unknown is taken to be no op, key, id or option of any server.
+	unknown = "wakegym_check_unknown"
+	// largestProbe bounds the frames that are sent to reach a limit.
+	largestProbe = 256 << 20
+)
+
+func serverRules() []Rule {
+	return []Rule{
+		{"handshake", "The server accepts a connection and selects `wakegym.v1`", handshake, true},
+		{"subprotocol", "A handshake without that subprotocol gets 400", subprotocol, false},
+		{"token", "A missing, wrong or shortened token gets 401, and no answer repeats a token. Beyond loopback there is one", token, false},
+		{"tls", "A `wss://` server refuses versions before 1.2", oldTLS, false},
+		{"origin", "Another `Origin` gets 403, and the server's own is accepted", origin, false},
+		{"host", "On loopback and without a token, another `Host` gets 403", host, false},
+		{"list", "The catalogue has every key, with its type; ids are unique, defaults obey their declarations and limits are positive", catalogue, true},
+		{"bad-frame", "Text, other values than a map, and frames that are cut short or too long get `bad_frame`, and the session goes on", badFrame, false},
+		{"bad-request", "An unknown or missing op and an unknown key get `bad_request`, and an unknown id gets `unknown_env`", badRequest, false},
+		{"pipelining", "Requests sent without waiting get one reply each, in order", pipelining, false},
+		{"limits", "One level, one value and one slot too many get `limit_exceeded`, and the session goes on", limits, false},
+		{"frame-limit", "One byte too many gets the close code 1009, and the server goes on", frameLimit, false},
+	}
+}
+
+func handshake(t *trial) { t.connect() }
+
+// rejected returns the reason of a handshake that must get that status.
+func (t *trial) rejected(what string, c client.Client, header http.Header, status int) string {
+	_, err := t.dial(c, header)
+	t.require(err != nil, "a handshake with %s is accepted; want HTTP %d", what, status)
+	rejection, ok := errors.AsType[*client.Rejection](err)
+	t.require(ok, "a handshake with %s does not get HTTP %d: %v", what, status, err)
+	t.require(rejection.Status == status, "a handshake with %s gets HTTP %d; want %d", what, rejection.Status, status)
+	return rejection.Reason
+}
+
+func subprotocol(t *trial) {
+	t.rejected("no subprotocol", t.Client, http.Header{"Sec-Websocket-Protocol": nil}, http.StatusBadRequest)
+	t.rejected("another subprotocol", t.Client, http.Header{"Sec-Websocket-Protocol": {"wakegym.v0"}}, http.StatusBadRequest)
+}
+
+func (t *trial) onLoopback() bool {
+	address, ok := t.connect().socket.RemoteAddr().(*net.TCPAddr)
+	return ok && address.IP.IsLoopback()
+}
+
+func token(t *trial) {
+	secret, stranger := t.Client.Token, t.Client
+	if secret == "" {
+		t.require(t.onLoopback(), "the server is beyond loopback and needs no token")
+		t.skip("the server is on loopback and needs no token")
+	}
+	stranger.Token = ""
+	reason := t.rejected("no token, although the check was given one,", stranger, nil, http.StatusUnauthorized)
+	for _, wrong := range []string{unknown, secret[:len(secret)-1]} {
+		reason += t.rejected("a wrong token", stranger, http.Header{"Authorization": {"Bearer " + wrong}}, http.StatusUnauthorized)
+	}
+	// A very short token could be part of any sentence.
+	t.require(!strings.Contains(reason, unknown) && (len(secret) < 8 || !strings.Contains(reason, secret)), "a refusal repeats a token")
+}
+
+func oldTLS(t *trial) {
+	if _, encrypted := t.connect().socket.NetConn().(*tls.Conn); !encrypted {
+		t.skip("the URL is not wss://")
+	}
+	old := t.Client
+	old.Token, old.TLS = "", cmp.Or(old.TLS.Clone(), new(tls.Config))
+	old.TLS.MinVersion, old.TLS.MaxVersion = tls.VersionTLS10, tls.VersionTLS11
+	agreed := false
+	old.TLS.VerifyConnection = func(tls.ConnectionState) error {
+		agreed = true
+		return errors.New("nothing is to be sent")
+	}
+	_, _ = t.dial(old, nil) // it fails either way
+	t.require(!agreed, "the server agrees to TLS 1.1")
+}
+
+func origin(t *trial) {
+	t.rejected("another origin", t.Client, http.Header{"Origin": {"http://" + strangeName}}, http.StatusForbidden)
+	own, err := url.Parse(t.Client.URL)
+	t.must("the URL", err)
+	_, err = t.dial(t.Client, http.Header{"Origin": {strings.Replace(own.Scheme, "ws", "http", 1) + "://" + own.Host}})
+	t.must("a handshake with the server's own origin", err)
+}
+
+func host(t *trial) {
+	if t.Client.Token != "" || !t.onLoopback() {
+		t.skip("the rule is for a server on loopback without a token")
+	}
+	t.rejected("another Host", t.Client, http.Header{"Host": {strangeName}, "Origin": {"http://" + strangeName}}, http.StatusForbidden)
+}
+
+func catalogue(t *trial) {
+	s := t.connect()
+	reply := s.ask(object{"op": "list"}, catalogueForm())
+	t.must("the reply to list", s.codec.Decode(s.frame, &t.catalogue))
+	for key := range catalogueForm()["limits"].(object) {
+		limit, _ := env.Number(reply["limits"].(object)[key])
+		t.require(limit > 0, "%s is not positive", key)
+	}
+	t.require(len(t.catalogue.Envs) > 0, "the server lists no environment")
+	seen := map[string]bool{}
+	for _, listing := range t.catalogue.Envs {
+		t.require(listing.ID != "" && !seen[listing.ID], "the id %s is empty or repeated", env.Show(listing.ID))
+		seen[listing.ID] = true
+		for _, o := range listing.Options {
+			t.declared(o)
+			o.When = nil
+			_, err := env.Options{o}.Resolve(env.Values{o.Name: o.Default})
+			t.must("a default of "+env.Show(listing.ID), err)
+			t.require(o.Default != nil, "option %s has no default", env.Show(o.Name))
+		}
+	}
+}
+
+func (t *trial) declared(o env.Option) {
+	types := []env.Type{env.Bool, env.Int, env.Float, env.String, env.Ints, env.Floats}
+	t.require(slices.Contains(types, o.Type), "option %s has the type %s", env.Show(o.Name), env.Show(string(o.Type)))
+	t.require(o.Min <= o.Max, "option %s has min above max", env.Show(o.Name))
+}
+
+// listWith returns a list request with one more key, whose value is given as bytes.
+func listWith(value ...[]byte) []byte {
+	return append([]byte("\x82\xa2op\xa4list\xa1x"), bytes.Join(value, nil)...)
+}
+
+func badFrame(t *trial) {
+	s := t.connect()
+	s.write(websocket.TextMessage, []byte(`{"op": "list"}`))
+	s.refused("a text message", env.BadFrame)
+	for _, c := range []struct{ what, frame string }{
+		{"an empty frame", ""},
+		{"an array", "\x90"},
+		{"a map that is cut short", "\x81\xa2op\xa4li"},
+		{"a byte after the map", "\x81\xa2op\xa4list\xc0"},
+		{"an integer as a key", "\x82\xa2op\xa4list\x01\x01"},
+		{"an extension type", string(listWith([]byte{0xd4, 1, 0}))},
+		{"an array that lacks the 65,535 entries it announces", string(listWith([]byte{0xdc, 0xff, 0xff}))},
+	} {
+		s.write(websocket.BinaryMessage, []byte(c.frame))
+		s.refused(c.what, env.BadFrame)
+	}
+	s.goesOn()
+}
+
+func badRequest(t *trial) {
+	s := t.connect()
+	s.refuse("a request without op", object{}, env.BadRequest, "op")
+	s.refuse("an unknown op", object{"op": unknown}, env.BadRequest, "op")
+	s.refuse("an unknown key", object{"op": "list", unknown: 1}, env.BadRequest, unknown)
+	s.refuse("make without env", object{"op": "make"}, env.BadRequest, "env")
+	s.refuse("an unknown id", object{"op": "make", "env": unknown}, env.UnknownEnv)
+	s.goesOn()
+}
+
+func pipelining(t *trial) {
+	const rounds = 3
+	s := t.connect()
+	for range rounds {
+		s.send(object{"op": "close"})
+		s.send(object{"op": "list"})
+		s.send(object{"op": unknown})
+	}
+	for range rounds {
+		t.require(s.accepted("a pipelined close", object{})["envs"] == nil, "a pipelined close gets the reply to list")
+		s.accepted("a pipelined list", object{"envs": anything})
+		_, refusal := s.receive("a pipelined unknown op")
+		t.require(refusal != nil, "a pipelined unknown op gets the reply to another request")
+	}
+	s.goesOn()
+}
+
+func limits(t *trial) {
+	s, l := t.connect(), t.catalogue.Limits
+	const zero, arrayOfOne, array32 = 0x00, 0x91, 0xdd
+	affordable := min(l.FrameBytes, largestProbe) - len(listWith()) - 8
+	if l.Depth < affordable {
+		s.write(websocket.BinaryMessage, listWith(bytes.Repeat([]byte{arrayOfOne}, l.Depth), []byte{zero}))
+		s.refused("a frame deeper than max_depth", env.LimitExceeded)
+	}
+	const around = 5 // the map, two keys, the op and the array
+	if n := l.Values + 1 - around; 0 < n && n < affordable {
+		s.write(websocket.BinaryMessage, listWith([]byte{array32, byte(n >> 24), byte(n >> 16), byte(n >> 8), byte(n)}, make([]byte, n)))
+		s.refused("a frame with more than max_values", env.LimitExceeded)
+	}
+	if uint64(l.Envs) < env.MaxSeed {
+		s.refuse("a batch above max_num_envs", object{"op": "make", "env": t.catalogue.Envs[0].ID, "num_envs": l.Envs + 1}, env.LimitExceeded)
+	}
+	s.goesOn()
+}
+
+func frameLimit(t *trial) {
+	limit := t.catalogue.Limits.FrameBytes
+	if limit > largestProbe {
+		t.skip("max_frame_bytes is above the %d MiB that the check will send", largestProbe>>20)
+	}
+	s := t.connect()
+	// The server may close at any point, so a write may fail.
+	_ = s.socket.WriteMessage(websocket.BinaryMessage, make([]byte, limit+1))
+	_, _, err := s.socket.ReadMessage()
+	t.require(err != nil, "a frame above max_frame_bytes gets a reply; want the close code 1009")
+	t.require(websocket.IsCloseError(err, websocket.CloseMessageTooBig), "a frame above max_frame_bytes gets %.200q; want the close code 1009", err)
+	t.connect().goesOn()
+}

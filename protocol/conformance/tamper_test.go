@@ -1,0 +1,207 @@
+package conformance_test
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/gorilla/websocket"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
+	"github.com/wakegym/wakegym/protocol"
+	"github.com/wakegym/wakegym/protocol/client"
+	"github.com/wakegym/wakegym/protocol/server"
+)
+
+type (
+	object = map[string]any
+	list   = []any
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// walk is Counter-v0 under another id, with an observation that follows its actions.
+type walk struct {
+	env.Task
+	last float32
+}
+
+func (w *walk) Reset(seed uint64, pins env.Values) { w.Task.Reset(seed, pins); w.last = 0 }
+
+func (w *walk) Step(action []float32) env.Outcome {
+	w.last = action[0] * action[0] / 2
+	return w.Task.Step(action)
+}
+
+func (w *walk) Observe(obs []float32, info []float64) {
+	w.Task.Observe(obs, info)
+	obs[0] = obs[0]/2 + w.last
+}
+
+func registry() env.Registry {
+	return env.Registry{env.Define("Walk-v3", "Walk", envtest.CounterSettings{MaxSteps: 6, Longest: 9}, func(s envtest.CounterSettings) (func() env.Task, error) {
+		newTask, err := envtest.Counter().Prepare(env.Values{"max_steps": s.MaxSteps, "longest": s.Longest})
+		return func() env.Task { return &walk{Task: newTask()} }, err
+	})}
+}
+
+func start(t *testing.T, s *server.Server) client.Client {
+	s.Limits.FrameBytes = 1 << 16
+	url, stop, err := s.Start()
+	must(t, err)
+	t.Cleanup(stop)
+	return client.Client{URL: url, Token: s.Token}
+}
+
+// A flaw makes a sound server into a broken one, from a relay in front of it.
+type flaw struct {
+	token string
+	// tls, if set, is the oldest version of TLS that the relay accepts.
+	tls uint16
+	// handshake changes the headers that the server sees.
+	handshake func(http.Header)
+	// rejection changes the server's refusal of a handshake.
+	rejection func(r *client.Rejection, asked http.Header)
+	// frame changes each request's bytes.
+	frame func([]byte) []byte
+	// mute drops every request.
+	mute bool
+	// exchange stands between a well-formed request and the server.
+	exchange func(request object, ask func(object) object) object
+	// closeCode replaces that of the server.
+	closeCode int
+	// subprotocol replaces the one that the server selects.
+	subprotocol string
+}
+
+func (f flaw) start(t *testing.T) client.Client {
+	sound := start(t, &server.Server{Registry: registry(), Token: f.token})
+	relay := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { f.relay(w, r, sound.URL) }))
+	relay.Config.ErrorLog = log.New(io.Discard, "", 0)
+	t.Cleanup(relay.Close)
+	broken := client.Client{Token: f.token}
+	if f.tls == 0 {
+		relay.Start()
+	} else {
+		relay.TLS = &tls.Config{MinVersion: f.tls}
+		relay.StartTLS()
+		broken.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
+		broken.TLS.RootCAs.AddCert(relay.Certificate())
+	}
+	broken.URL = strings.Replace(relay.URL, "http", "ws", 1)
+	return broken
+}
+
+func (f flaw) relay(w http.ResponseWriter, r *http.Request, url string) {
+	header := http.Header{"Host": {r.Host}}
+	for _, key := range []string{"Origin", "Authorization", "Sec-Websocket-Protocol"} {
+		header[key] = r.Header[key]
+	}
+	if f.handshake != nil {
+		f.handshake(header)
+	}
+	back, err := client.Client{URL: url}.Dial(r.Context(), header)
+	if rejection, ok := errors.AsType[*client.Rejection](err); ok {
+		if f.rejection != nil {
+			f.rejection(rejection, header)
+		}
+		http.Error(w, rejection.Reason, rejection.Status)
+	}
+	if err != nil {
+		return
+	}
+	defer back.Close()
+	upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}
+	front, err := upgrader.Upgrade(w, r, http.Header{"Sec-Websocket-Protocol": {cmp.Or(f.subprotocol, protocol.Subprotocol)}})
+	if err != nil {
+		return
+	}
+	defer front.Close()
+	for err == nil {
+		err = f.forward(front, back)
+	}
+	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+		_ = front.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(cmp.Or(f.closeCode, closed.Code), ""))
+	}
+}
+
+func (f flaw) forward(front, back *websocket.Conn) error {
+	kind, frame, err := front.ReadMessage()
+	if err == nil && f.frame != nil {
+		frame = f.frame(frame)
+	}
+	if err != nil || f.mute {
+		return err
+	}
+	roundTrip := func(frame []byte) (reply []byte) {
+		if err = back.WriteMessage(kind, frame); err == nil {
+			_, reply, err = back.ReadMessage()
+		}
+		return reply
+	}
+	var request object
+	if codec := protocol.NewCodec(); f.exchange == nil || codec.Decode(frame, &request) != nil {
+		frame = roundTrip(frame)
+	} else {
+		frame, _ = msgpack.Marshal(f.exchange(request, func(request object) (reply object) {
+			sent, _ := msgpack.Marshal(request)
+			_ = msgpack.Unmarshal(roundTrip(sent), &reply)
+			return reply
+		}))
+	}
+	if err != nil {
+		return err
+	}
+	return front.WriteMessage(websocket.BinaryMessage, frame)
+}
+
+// before changes each request with that op.
+func before(op string, change func(request object)) flaw {
+	return flaw{exchange: func(request object, ask func(object) object) object {
+		if request["op"] == op {
+			change(request)
+		}
+		return ask(request)
+	}}
+}
+
+// after changes each reply that has that key.
+func after(key string, change func(reply object)) flaw {
+	return flaw{exchange: func(request object, ask func(object) object) object {
+		reply := ask(request)
+		if reply[key] != nil {
+			change(reply)
+		}
+		return reply
+	}}
+}
+
+// onRefusal replaces each refusal with that code.
+func onRefusal(code env.Code, replace func(refusal, request object, ask func(object) object) object) flaw {
+	return flaw{exchange: func(request object, ask func(object) object) object {
+		reply := ask(request)
+		if fault, _ := reply["error"].(object); fault["code"] == string(code) {
+			return replace(reply, request, ask)
+		}
+		return reply
+	}}
+}
+
+// accepting answers with an empty map what should get that code.
+func accepting(code env.Code) flaw {
+	return onRefusal(code, func(object, object, func(object) object) object { return object{} })
+}
