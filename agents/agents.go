@@ -92,6 +92,20 @@ func (c Common) arch(observation env.Fields, extra, outputs int) (nn.Arch, error
 
 func isImage(f env.Field) bool { return len(f.Shape) == 2 && slices.Min(f.Shape) >= smallestImage }
 
+// Check returns what is wrong with an algorithm's settings for that spec,
+// without starting anything.
+func Check(a Algorithm, settings env.Values, spec env.Spec) error {
+	resolved, err := a.Options.Resolve(settings)
+	if err != nil {
+		return err
+	}
+	arch, err := env.Fill[Common](resolved).arch(spec.Observation, 0, spec.Action.Size())
+	if err == nil {
+		_, err = arch.Size()
+	}
+	return err
+}
+
 // maxBufferBytes bounds the experience that a learner keeps in memory.
 const maxBufferBytes = 16 << 30
 

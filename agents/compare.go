@@ -27,11 +27,9 @@ func Compare(score, other env.Score) Gap {
 		return Gap{CostRatio: new(score.MeanReturn / other.MeanReturn)}
 	}
 	var ratios []float64
-	for i, arrived := range other.Successes {
-		if arrived && score.Successes[i] {
-			ratios = append(ratios, float64(score.Steps[i])/float64(other.Steps[i]))
-		} else if arrived {
-			ratios = append(ratios, math.Inf(1))
+	for i := range other.Successes {
+		if ratio := ArrivalRatio(score, other, i); !math.IsNaN(ratio) {
+			ratios = append(ratios, ratio)
 		}
 	}
 	slices.Sort(ratios)
@@ -39,4 +37,16 @@ func Compare(score, other env.Score) Gap {
 		return Gap{}
 	}
 	return Gap{ArrivalRatio: new((ratios[(len(ratios)-1)/2] + ratios[len(ratios)/2]) / 2)}
+}
+
+// ArrivalRatio compares the steps taken in one episode. It is infinite if only
+// the other succeeds, and NaN if that does not.
+func ArrivalRatio(score, other env.Score, episode int) float64 {
+	switch {
+	case !other.Successes[episode]:
+		return math.NaN()
+	case !score.Successes[episode]:
+		return math.Inf(1)
+	}
+	return float64(score.Steps[episode]) / float64(other.Steps[episode])
 }

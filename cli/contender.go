@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/agents/planner"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/roster"
 )
 
 // A contender is a player that is ready to be scored, and where it plays.
@@ -30,19 +30,9 @@ type trial struct {
 	effort   int // the planner's
 }
 
-// baselineNames lists the policies of these environments that need no file.
-func baselineNames(definitions ...env.Definition) []string {
-	names := []string{"planner", "random"}
-	for _, d := range definitions {
-		names = slices.AppendSeq(names, maps.Keys(d.Baselines))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // readPolicy loads the file with that name, or returns nil for a baseline's name.
 func (p *program) readPolicy(name string) (*agents.Policy, error) {
-	baselines := baselineNames(p.registry...)
+	baselines := roster.Baselines(p.registry...)
 	if slices.Contains(baselines, name) {
 		return nil, nil
 	}
@@ -56,35 +46,15 @@ func (p *program) readPolicy(name string) (*agents.Policy, error) {
 
 // enter prepares the policy, or if that is nil the baseline with that name.
 func (p *program) enter(ctx context.Context, t trial, name string, policy *agents.Policy) (contender, error) {
-	c, d := contender{name: name, venue: t.venue}, p.known(t.venue.ID)
-	baseline, fixed := d.Baselines[name]
-	var err error
-	switch {
-	case policy != nil:
-		c.player = policy
-	case fixed:
-		c.player, c.venue.Options = agents.Fixed(baseline), c.venue.Options.With(baseline.Options)
-	case name == "random":
-		c.player = agents.Random()
-	case name == "planner":
-		c.player, err = p.plan(ctx, t)
-	default:
-		err = fmt.Errorf("the policy %s does not apply to %s, whose baselines are %s", name, t.venue.ID, strings.Join(baselineNames(d), ", "))
-	}
-	return c, err
-}
-
-func (p *program) plan(ctx context.Context, t trial) (*planner.Plans, error) {
-	problem, err := p.registry.Problem(t.venue.ID, t.venue.Options)
-	if err != nil {
-		return nil, fmt.Errorf("the planner runs in this process: %w", err)
+	if policy != nil {
+		return contender{name, t.venue, policy}, nil
 	}
 	bar := p.newBar("planning")
 	defer bar.end()
-	request := planner.Request{Problem: problem, Episodes: t.episodes, Effort: t.effort,
-		Progress: func(done int) { bar.show(done, t.episodes.Episodes) }}
+	request := planner.Request{Episodes: t.episodes, Effort: t.effort, Progress: func(done int) { bar.show(done, t.episodes.Episodes) }}
 	if cache, err := os.UserCacheDir(); err == nil {
 		request.CacheDir = filepath.Join(cache, "wakegym", "plans")
 	}
-	return request.Plan(ctx)
+	player, venue, err := roster.Baseline(ctx, p.registry, name, t.venue, request)
+	return contender{name, venue, player}, err
 }

@@ -15,6 +15,10 @@ type bar struct {
 	period  time.Duration
 	drawn   time.Time
 	label   string
+
+	// The bar's first drawing, from which the time left is estimated.
+	began      time.Time
+	doneBefore int
 }
 
 func (p *program) newBar(label string) *bar {
@@ -33,9 +37,18 @@ func (b *bar) show(done, total int) {
 	b.drawn = time.Now()
 	if b.ProgressBar == nil {
 		b.ProgressBar = progressbar.NewOptions(total, progressbar.OptionSetWriter(b.program.stderr),
-			progressbar.OptionSetWidth(24), progressbar.OptionShowElapsedTimeOnFinish())
+			progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionShowDescriptionAtLineEnd())
+		b.began, b.doneBefore = b.drawn, done
 	}
-	b.Describe(b.label)
+	// The library's own estimate goes wrong when the bar is seldom drawn.
+	elapsed := b.drawn.Sub(b.began)
+	clock := elapsed.Round(time.Second).String()
+	if done > b.doneBefore && done < total {
+		left := time.Duration(float64(elapsed) * float64(total-done) / float64(done-b.doneBefore))
+		clock += ", " + left.Round(time.Second).String() + " left"
+	}
+	b.Describe(b.label + " [" + clock + "]")
 	_ = b.Set(done) // a bar that cannot be drawn is no reason to stop
 }
 

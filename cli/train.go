@@ -12,6 +12,7 @@ import (
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/roster"
 )
 
 func (p *program) trainCommand() *urfave.Command {
@@ -113,7 +114,7 @@ func (p *program) job(c *urfave.Context, link *link, saved *agents.Recipe) (job 
 	if job.Venue, err = link.venue(c, recipe.Env.ID, recipe.Env.Options); err != nil {
 		return job, err
 	}
-	if job.Algorithm, err = algorithmFor(recipe.Agent, p.known(job.ID)); err != nil {
+	if job.Algorithm, err = roster.Algorithm(recipe.Agent, p.known(job.ID)); err != nil {
 		return job, err
 	}
 	if saved != nil && saved.Agent == recipe.Agent {

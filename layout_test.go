@@ -1,0 +1,51 @@
+package wakegym_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/wakegym/wakegym"
+
+// TestImportsPointDown keeps the layers of docs/packages.md. Tests are exempt.
+func TestImportsPointDown(t *testing.T) {
+	rows := [][]string{
+		{"cmd/wakegym"},
+		{"cli"},
+		{"bench"},
+		{"scenario", "roster", "protocol/conformance"},
+		{"agents/sac", "agents/ppo", "agents/planner", "agents/agenttest", "protocol/server", "protocol/client", "pirenc"},
+		{"agents", "protocol", "env/vortex", "env/sink", "env/envtest"},
+		{"env/sensor", "env/flow", "nn", "internal/render"},
+		{"env", "internal/cfd", "internal/advdiff"},
+		{"internal/simd", "internal/par", "internal/atomicfile", "internal/version"},
+	}
+	rowOf := func(name string) int {
+		return slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, name) })
+	}
+	concrete := []string{"env/vortex", "env/sink", "env/flow", "internal/cfd", "internal/advdiff"}
+
+	listing, err := exec.Command("go", "list", "-f", "{{if .GoFiles}}{{.ImportPath}} {{join .Imports \" \"}}{{end}}", "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		name := strings.TrimPrefix(paths[0], module+"/")
+		if rowOf(name) < 0 {
+			t.Errorf("%s has no row", name)
+		}
+		generic := strings.HasPrefix(name, "agents") || strings.HasPrefix(name, "protocol") || name == "pirenc" || name == "env/sensor"
+		for _, path := range paths[1:] {
+			imported, ours := strings.CutPrefix(path, module+"/")
+			if ours && rowOf(imported) <= rowOf(name) {
+				t.Errorf("%s imports %s, which is not below it", name, imported)
+			}
+			if ours && generic && slices.Contains(concrete, imported) {
+				t.Errorf("%s must work for any environment, but imports %s", name, imported)
+			}
+		}
+	}
+}
