@@ -8,7 +8,10 @@ func tuned(id string) map[string]env.Values {
 	switch id {
 	case "Vortex400-v0":
 		return map[string]env.Values{
-			"ppo": {"steps": 20e6, "envs": 512, "batch_size": 2048, "epochs": 3, "hidden": []int{64, 64, 64}, "gamma": 0.98},
+			"ppo": {
+				"steps": 25e6, "envs": 512, "batch_size": 2048, "epochs": 2, "hidden": []int{64, 64, 64},
+				"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.04, "validation_episodes": 1000,
+			},
 		}
 	case "Sink-v0":
 		// The horizon is short and fixed, so nothing is discounted.
