@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { WebSocketServer } from "ws";
+import { connect } from "../wakegym.js";
+
+delete process.env.WAKEGYM_TOKEN;
+delete process.env.WAKEGYM_CA_FILE;
+
+export const run = promisify(execFile);
+
+/** Runs a script, named relative to this directory, and returns what it prints. */
+export async function runScript(script, args, env) {
+  const path = fileURLToPath(new URL(script, import.meta.url));
+  return (await run(process.execPath, [path, ...args], { env: { ...process.env, ...env } })).stdout;
+}
+
+/** Starts the real server for the length of a test. */
+export async function serve(t, flags = [], env = {}) {
+  assert.ok(process.env.WAKEGYM_BINARY, "WAKEGYM_BINARY must name the wakegym program");
+  const child = spawn(process.env.WAKEGYM_BINARY, ["serve", "--addr", "127.0.0.1:0", "--exit-with-stdin", ...flags], {
+    env: { ...process.env, ...env },
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  t.after(() => child.kill("SIGKILL"));
+  await once(child, "spawn");
+  for await (const line of createInterface(child.stdout)) return { child, url: line.match(/wss?:\/\/\S+/)[0] };
+  throw new Error("the server exited without giving its URL");
+}
+
+/** Starts a server that answers each request by calling `answer` with the socket. */
+export async function serveMock(t, answer) {
+  const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  t.after(() => server.close());
+  server.on("connection", (socket) => socket.on("message", () => answer(socket)));
+  await once(server, "listening");
+  return { url: `ws://127.0.0.1:${server.address().port}` };
+}
+
+/** Opens a session for the length of a test. */
+export async function open(t, server, settings) {
+  const session = await connect(server.url, settings);
+  t.after(() => session.disconnect());
+  return session;
+}
