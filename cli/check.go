@@ -45,7 +45,7 @@ func (p *program) check(c *urfave.Context) error {
 	}
 	report := checkReport{Counts: map[conformance.Verdict]int{conformance.Pass: 0, conformance.Fail: 0, conformance.Skip: 0}}
 	for result := range check.Run(c.Context) {
-		if err := c.Context.Err(); err != nil {
+		if c.Err() != nil {
 			return errors.New("the check was interrupted")
 		}
 		report.Results = append(report.Results, result)

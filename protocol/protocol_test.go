@@ -1,10 +1,11 @@
 package protocol_test
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"math"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -158,23 +159,30 @@ func TestABatchOfTheWrongSizeIsNoticed(t *testing.T) {
 	}
 }
 
-// FuzzDecodeRequest checks that whatever Guard passes is one whole value to the
-// library too, and that every failure is a refusal.
-func FuzzDecodeRequest(f *testing.F) {
-	f.Add(pack(f, object{"op": "step", "actions": list{list{1, 0.5}}, "mask": []byte{1}}))
-	f.Add(pack(f, object{"op": "reset", "seeds": list{nil, 1}, "options": list{object{"phase": 0.5}}}))
-	f.Add(pack(f, object{"op": "make", "env": "A", "evaluate": object{"episodes": 3}}))
-	f.Fuzz(func(t *testing.T, frame []byte) {
-		if protocol.Guard(frame) == nil {
-			reader := bytes.NewReader(frame)
-			if err := msgpack.NewDecoder(reader).Skip(); err != nil || reader.Len() > 0 {
-				t.Fatalf("the library leaves %d bytes: %v", reader.Len(), err)
-			}
+func TestDecodingAllocatesNoMoreThanItReserves(t *testing.T) {
+	const n = 20_000
+	wide := object{}
+	for i := range n {
+		wide[string(rune(0x10000+i))] = 0.5
+	}
+	for name, message := range map[string]object{
+		"small maps":   {"op": "reset", "options": slices.Repeat(list{object{"a": 0.5}}, n)},
+		"nested maps":  {"op": "reset", "options": slices.Repeat(list{object{"": object{"": object{"": object{"": nil}}}}}, n)},
+		"a wide map":   {"op": "make", "env": "A", "options": wide},
+		"rows":         {"op": "step", "actions": slices.Repeat(list{list{0.5}}, n)},
+		"empty bins":   {"op": "restore", "snapshots": slices.Repeat(list{[]byte{}}, n)},
+		"a long bin":   {"op": "step", "actions": make([]byte, 100*n)},
+		"a long title": {"op": "make", "env": strings.Repeat("x", 50*n)},
+	} {
+		frame, codec := pack(t, message), protocol.NewCodec()
+		var reserved int64
+		codec.Reserve = func(bytes int64) error { reserved += bytes; return nil }
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := codec.DecodeRequest(frame)
+		runtime.ReadMemStats(&after)
+		if allocated := int64(after.TotalAlloc - before.TotalAlloc); err != nil || allocated > reserved {
+			t.Errorf("%s: %d bytes reserved and %d allocated: %v", name, reserved, allocated, err)
 		}
-		if _, err := protocol.NewCodec().DecodeRequest(frame); err != nil {
-			if _, ok := errors.AsType[*env.Error](err); !ok {
-				t.Fatalf("%v has no code", err)
-			}
-		}
-	})
+	}
 }

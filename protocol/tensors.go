@@ -37,11 +37,16 @@ func (t *Tensors) View(b *env.Batch) {
 func (c *Codec) DecodeBatch(frame []byte, t *Tensors, out *env.Batch) error {
 	// The library fills a slice that has room, so the tensors land in out.
 	t.View(out)
-	for _, tensor := range [...]*[]byte{&t.Obs, &t.Reward, &t.Terminated, &t.Truncated, &t.Active, &t.Info, &t.FinalObs, &t.FinalInfo} {
-		*tensor = (*tensor)[:0]
+	tensors := [...]*[]byte{&t.Obs, &t.Reward, &t.Terminated, &t.Truncated, &t.Active, &t.Info, &t.FinalObs, &t.FinalInfo}
+	var homes [len(tensors)][]byte
+	for i, tensor := range tensors {
+		homes[i], *tensor = *tensor, (*tensor)[:0]
 	}
 	if err := c.Decode(frame, t); err != nil || t.Error != nil {
 		return err
+	}
+	for i, tensor := range tensors {
+		copy(homes[i], *tensor) // free, unless a repeated key has sent the tensor elsewhere
 	}
 	slots, ended := len(out.Reward), 0
 	for _, flags := range [...][]byte{t.Terminated, t.Truncated, t.Active} {

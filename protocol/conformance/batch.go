@@ -148,17 +148,13 @@ func (b *batch) stepRequest(mask ...byte) object {
 
 func (b *batch) step(mask ...byte) { b.call(b.stepRequest(mask...)) }
 
-// finish steps until the slot's episode ends, and returns the number of steps.
-// After each it calls each, unless that is nil.
-func (b *batch) finish(slot int, each func()) (steps int) {
-	for steps == 0 || !b.slots[slot].ended() {
+// finish steps until the slot's episode ends, and calls each after every step.
+func (b *batch) finish(slot int, each func()) {
+	for steps := 0; steps == 0 || !b.slots[slot].ended(); steps++ {
 		b.allowStep(steps)
 		b.step()
-		if steps++; each != nil {
-			each()
-		}
+		each()
 	}
-	return steps
 }
 
 // allowStep stops a rule whose episode has had that many steps and goes on.

@@ -76,8 +76,8 @@ func brokenConnections() map[string]brokenServer {
 		"takes any subprotocol":       {"subprotocol", flaw{handshake: func(h http.Header) { h.Set("Sec-Websocket-Protocol", protocol.Subprotocol) }}, "is accepted"},
 		"ignores the token":           {"token", flaw{token: token, handshake: func(h http.Header) { h.Set("Authorization", "Bearer "+token) }}, "no token"},
 		"takes the start of a token": {"token", flaw{token: token, handshake: func(h http.Header) {
-			if given := h.Get("Authorization"); given != "" && strings.HasPrefix("Bearer "+token, given) {
-				h.Set("Authorization", "Bearer "+token)
+			if whole, given := "Bearer "+token, h.Get("Authorization"); given != "" && strings.HasPrefix(whole, given) {
+				h.Set("Authorization", whole)
 			}
 		}}, "a wrong token"},
 		"repeats a token":    {"token", flaw{token: token, rejection: func(r *client.Rejection, h http.Header) { r.Reason = h.Get("Authorization") }}, "repeats"},

@@ -224,7 +224,7 @@ func refusals(t *trial) {
 func episodeEnd(t *trial) {
 	b := t.open(1, object{"autoreset": false}).reset(3)
 	first := b.slots[0]
-	b.finish(0, nil)
+	b.finish(0, func() {})
 	last := b.slots[0]
 	t.require(last.terminated != last.truncated, "an episode is both terminated and truncated")
 	t.require(!last.active, "a slot is active after its episode, though autoreset is off")

@@ -61,17 +61,6 @@ func (f footprint) total() int64 {
 	return f.slots*f.slot + f.tensors + f.buffers + f.request + f.tally
 }
 
-// snapshots counts them once as they are, and twice in a growing frame.
-func (f footprint) snapshots(mask []bool) int64 {
-	selected := f.slots
-	for _, wanted := range mask {
-		if !wanted {
-			selected--
-		}
-	}
-	return 3 * f.snapshot * max(selected, 0)
-}
-
 // restoring counts a new slot beside each old one, and the parsing of as many
 // snapshots at a time as there are threads.
 func (f footprint) restoring(snapshots [][]byte) int64 {

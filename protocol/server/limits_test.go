@@ -3,6 +3,7 @@ package server_test
 import (
 	"errors"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -111,6 +112,23 @@ func TestAFullServerRefusesWhatIsNewAndServesWhatIsThere(t *testing.T) {
 	ask(object{"op": "close"}, "")
 	ask(object{"op": "make", "env": "Counter-v0", "num_envs": slots, "autoreset": false, "evaluate": object{}}, env.BadValue)
 	awaitUsage(t, url, server.Usage{Sessions: 1})
+}
+
+func TestSnapshotsAreBookedAtTheirRealSize(t *testing.T) {
+	const slots = 1000 // whose longest episodes would take 70 MiB
+	url, _ := start(t, &server.Server{Registry: registry(), Limits: server.Limits{SessionBytes: 16 * mebibyte}})
+	var snapshots [2][][]byte
+	for i, makeEnv := range []func(env.Config) (env.Env, error){registry().Make, client.Client{URL: url}.Make} {
+		e, err := makeEnv(env.Config{ID: "Counter-v0", Options: env.Values{"max_steps": 1000}, Size: slots})
+		must(t, err)
+		defer e.Close()
+		must(t, e.Reset(env.Start{Seeds: env.TrainingSeeds(0, slots)}, env.NewBatch(e)))
+		snapshots[i], err = e.Snapshot(slices.Repeat([]bool{true, true, false, true}, slots/4))
+		must(t, err)
+	}
+	if !reflect.DeepEqual(snapshots[0], snapshots[1]) {
+		t.Error("the snapshots differ over the wire")
+	}
 }
 
 func TestAnIdleSessionKeepsNoLargeBuffer(t *testing.T) {

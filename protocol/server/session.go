@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/version"
@@ -86,10 +87,7 @@ func (s *session) perform(r protocol.Request) (any, error) {
 		score, err := s.batch.Score()
 		return protocol.Scored{Score: score}, err
 	case protocol.Snapshot:
-		if err := s.account.spend("so many snapshots", s.footprint.snapshots(r.Mask)); err != nil {
-			return nil, err
-		}
-		snapshots, err := s.batch.Snapshot(r.Mask)
+		snapshots, err := s.snapshot(r.Mask)
 		return protocol.Snapshots{Snapshots: snapshots}, err
 	case protocol.Reset:
 		err = s.batch.Reset(r.Start, s.out)
@@ -138,6 +136,52 @@ func (s *session) make(config env.Config) (any, error) {
 	s.batch, s.footprint, s.out = batch, needs, env.NewBatch(batch)
 	s.log.Info("batch made", "env", batch.Spec().String(), "num_envs", config.Size, "memory_bytes", needs.total())
 	return protocol.Made{Spec: batch.Spec(), Size: batch.Size()}, nil
+}
+
+// snapshotGroupBytes bounds the snapshots that are taken before their size is known.
+const snapshotGroupBytes = 4 << 20
+
+// snapshot takes a group of slots at a time and books what they turn out to
+// need, because episodes are often far shorter than their limit.
+func (s *session) snapshot(mask []bool) ([][]byte, error) {
+	const what = "so many snapshots at once"
+	slots := s.batch.Size()
+	if err := env.CheckCount("mask", mask, slots); err != nil {
+		return nil, err
+	}
+	var selected []int
+	for slot := range slots {
+		if mask == nil || mask[slot] {
+			selected = append(selected, slot)
+		}
+	}
+	if selected == nil {
+		return s.batch.Snapshot(mask)
+	}
+	groupSize := max(1, min(int64(len(selected)), snapshotGroupBytes/s.footprint.snapshot))
+	if err := s.account.spend(what, groupSize*s.footprint.snapshot); err != nil {
+		return nil, err
+	}
+	snapshots, groupMask := make([][]byte, slots), make([]bool, slots)
+	for group := range slices.Chunk(selected, int(groupSize)) {
+		clear(groupMask)
+		for _, slot := range group {
+			groupMask[slot] = true
+		}
+		taken, err := s.batch.Snapshot(groupMask)
+		if err != nil {
+			return nil, err
+		}
+		var bytes int64
+		for _, slot := range group {
+			snapshots[slot] = taken[slot]
+			bytes += int64(cap(taken[slot]) + 2*len(taken[slot])) // the frame grows by doubling
+		}
+		if err := s.account.spend(what, bytes); err != nil {
+			return nil, err
+		}
+	}
+	return snapshots, nil
 }
 
 func (s *session) close() error {
