@@ -91,8 +91,8 @@ func (c *Codec) ReadFrame(r io.Reader) ([]byte, error) {
 
 // DecodedBytes bounds the memory that decoding a request takes. A value costs
 // most as half of a map with one entry, and the bytes of a string or a bin
-// are copied twice.
-func DecodedBytes(frameBytes, values int64) int64 { return 3*frameBytes + 176*values }
+// are copied up to three times.
+func DecodedBytes(frameBytes, values int64) int64 { return 4*frameBytes + 176*values }
 
 // Decode guards a frame and reads it into message. Keys that a struct lacks
 // are skipped.

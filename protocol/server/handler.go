@@ -93,7 +93,7 @@ func (h *handler) converse(w http.ResponseWriter, r *http.Request) {
 
 	log, began := h.log().With("session", h.lastSession.Add(1)), time.Now()
 	log.Info("session opened", "client", r.RemoteAddr)
-	c := &connection{socket: socket, session: newSession(h.Registry, account, log), limits: h.ledger.limits}
+	c := &connection{socket: socket, session: newSession(h.Server, account, log), limits: h.ledger.limits}
 	end := c.run(h.serving)
 	if err := c.session.close(); err != nil {
 		log.Error("session failed", "error", err)

@@ -29,6 +29,10 @@ const (
 type Server struct {
 	Registry env.Registry
 	Limits   Limits
+	// Wrap, if set, is given each new batch and returns what the client gets in
+	// its place, with the same spec and size; or an [*env.Error] to refuse it.
+	// Sessions call it concurrently.
+	Wrap func(env.Config, env.Env) (env.Env, error)
 	// Token, unless empty, is the bearer token that clients must present.
 	Token string
 	// TLS, if set, encrypts every connection.

@@ -55,6 +55,25 @@ func TestPipelinedRequestsAreAnsweredInOrderAndRefusalsKeepTheConnection(t *test
 	}
 }
 
+// An unscored batch has a refusal of its own.
+type unscored struct{ env.Env }
+
+func (unscored) Score() (env.Score, error) { return env.Score{}, env.Errorf(env.BadState, "wrapped") }
+
+func TestWrapReplacesOrRefusesABatch(t *testing.T) {
+	url, _ := start(t, &server.Server{Registry: registry(), Wrap: func(config env.Config, e env.Env) (env.Env, error) {
+		if config.Size > 1 {
+			return nil, env.Errorf(env.BadValue, "one slot only")
+		}
+		return unscored{e}, nil
+	}})
+	e, _ := open(t, url, "Counter-v0", 1)
+	_, err := e.Score()
+	wantRefusal(t, err, env.BadState, "wrapped")
+	_, err = client.Client{URL: url}.Make(env.Config{ID: "Counter-v0", Size: 2})
+	wantRefusal(t, err, env.BadValue, "one slot only")
+}
+
 func TestAPanicEndsOneSessionAlone(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: registry()})
 	good, goodOut := open(t, url, "Counter-v0", 1)

@@ -14,10 +14,10 @@ import (
 
 // A session is the state behind one connection: no batch, or one.
 type session struct {
-	registry env.Registry
-	account  *account
-	codec    *protocol.Codec
-	log      *slog.Logger
+	server  *Server
+	account *account
+	codec   *protocol.Codec
+	log     *slog.Logger
 
 	batch     env.Env
 	footprint footprint
@@ -25,8 +25,8 @@ type session struct {
 	tensors   protocol.Tensors
 }
 
-func newSession(registry env.Registry, account *account, log *slog.Logger) *session {
-	s := &session{registry: registry, account: account, codec: protocol.NewCodec(), log: log}
+func newSession(server *Server, account *account, log *slog.Logger) *session {
+	s := &session{server: server, account: account, codec: protocol.NewCodec(), log: log}
 	s.codec.Reserve = func(bytes int64) error { return account.spend("the frame", bytes) }
 	return s
 }
@@ -72,7 +72,7 @@ func (s *session) settle() {
 func (s *session) perform(r protocol.Request) (any, error) {
 	switch r.Op {
 	case protocol.List:
-		return protocol.Catalogue{Server: "wakegym " + version.Number, Envs: s.registry.Listings(), Limits: s.account.ledger.limits.onTheWire()}, nil
+		return protocol.Catalogue{Server: "wakegym " + version.Number, Envs: s.server.Registry.Listings(), Limits: s.account.ledger.limits.onTheWire()}, nil
 	case protocol.Make:
 		return s.make(r.Config)
 	case protocol.Close:
@@ -117,7 +117,7 @@ func (s *session) make(config env.Config) (any, error) {
 			return nil, err
 		}
 	}
-	problem, err := s.registry.Problem(config.ID, config.Options)
+	problem, err := s.server.Registry.Problem(config.ID, config.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func (s *session) make(config env.Config) (any, error) {
 	if err := s.account.hold(fmt.Sprintf("num_envs: a batch of %d", config.Size), needs.total(), needs.request); err != nil {
 		return nil, err
 	}
-	batch, err := problem.Make(config)
+	batch, err := s.server.build(problem, config)
 	if err != nil {
 		s.account.release()
 		return nil, err
@@ -136,6 +136,18 @@ func (s *session) make(config env.Config) (any, error) {
 	s.batch, s.footprint, s.out = batch, needs, env.NewBatch(batch)
 	s.log.Info("batch made", "env", batch.Spec().String(), "num_envs", config.Size, "memory_bytes", needs.total())
 	return protocol.Made{Spec: batch.Spec(), Size: batch.Size()}, nil
+}
+
+func (s *Server) build(problem env.Problem, config env.Config) (env.Env, error) {
+	batch, err := problem.Make(config)
+	if err != nil || s.Wrap == nil {
+		return batch, err
+	}
+	wrapped, err := s.Wrap(config, batch)
+	if err != nil {
+		batch.Close()
+	}
+	return wrapped, err
 }
 
 // snapshotGroupBytes bounds the snapshots that are taken before their size is known.

@@ -94,7 +94,7 @@ func FuzzSession(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, script []byte) {
 		books := &ledger{limits: Limits{Envs: 4, TotalBytes: 8 << 20}.orDefaults()}
-		s := newSession(registry, books.open(), slog.New(slog.DiscardHandler))
+		s := newSession(&Server{Registry: registry}, books.open(), slog.New(slog.DiscardHandler))
 		var snapshots [][]byte
 		const longestScript = 40
 		for _, frame := range bytes.SplitN(script, []byte(separator), longestScript) {
