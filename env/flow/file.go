@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
@@ -9,20 +10,22 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 )
 
 const (
-	magic   = "wakeflow"
-	version = 1
+	magic = "wakeflow"
+	// A solved wake is stored as modes, and an imported flow as a tape.
+	modesVersion, tapeVersion = 1, 2
 
-	// maxFileSize and maxHarmonics bound the memory that a file can ask for.
+	// maxFileSize and maxHarmonics bound the memory that a file of modes can ask for.
 	maxFileSize  = 64 << 20
 	maxHarmonics = 64
 	// Nodes are at most maxCoordinate from the origin and at least minSpacing apart.
 	maxCoordinate, minSpacing = 1e6, 1e-6
 )
 
-// header follows the magic in a file. After it come the nodes along x and along
+// header follows the magic in a file of modes. After it come the nodes along x and along
 // y as float64, the coefficients, and the SHA-256 of everything before. All
 // numbers are little-endian.
 type header struct {
@@ -34,20 +37,76 @@ type header struct {
 
 // Read loads a flow that [Flow.WriteTo] saved. It refuses a damaged file, and
 // allocates only in proportion to the bytes that it has read.
-func Read(r io.Reader) (*Flow, error) {
-	file, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+func Read(r io.Reader) (*Flow, error) { return read(r, -1) }
+
+// ReadFile is [Read] for a file. It needs no more memory than the flow keeps.
+func ReadFile(path string) (*Flow, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size := int64(-1)
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		size = info.Size()
+	}
+	f, err := read(file, size)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+// ErrNotAFlow is the error for a file of another kind.
+var ErrNotAFlow = errors.New("not a wakegym flow file")
+
+var (
+	errCutShort = errors.New("the flow file is cut short")
+	errChecksum = errors.New("the flow file is damaged or cut short: its checksum does not match")
+)
+
+// read takes the size of the input, or −1 if that is not known.
+func read(r io.Reader, size int64) (*Flow, error) {
+	input := bufio.NewReader(r)
+	start, err := input.Peek(len(magic) + binary.Size(tapeHeader{}))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("reading a flow: %w", err)
+	}
+	rest, isFlow := bytes.CutPrefix(start, []byte(magic))
+	if !isFlow {
+		return nil, ErrNotAFlow
+	}
+	t := &tape{}
+	_, err = binary.Decode(rest, binary.LittleEndian, &t.tapeHeader)
+	isTape, limit := err == nil && t.Version == tapeVersion, int64(maxFileSize)
+	if isTape {
+		if err := t.tapeHeader.check(); err != nil {
+			return nil, invalid(err)
+		}
+		if limit = t.fileSize(); size >= 0 {
+			return t.read(input, size)
+		}
+	}
+	file, err := io.ReadAll(io.LimitReader(input, limit+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading a flow: %w", err)
+	}
+	if isTape {
+		return t.read(bytes.NewReader(file), int64(len(file)))
 	}
 	return decode(file)
 }
 
+func invalid(cause error) error { return fmt.Errorf("the flow file is invalid: %w", cause) }
+
 // WriteTo saves the flow.
-func (f *Flow) WriteTo(w io.Writer) (int64, error) { return bytes.NewReader(f.source.file).WriteTo(w) }
+func (f *Flow) WriteTo(w io.Writer) (int64, error) { return f.save(w) }
+
+func (m *modes) writeTo(w io.Writer) (int64, error) { return bytes.NewReader(m.file).WriteTo(w) }
 
 // encode returns the file that holds m.
 func (m *modes) encode() ([]byte, error) {
-	m.Version, m.NX, m.NY = version, uint32(len(m.xs)), uint32(len(m.ys))
+	m.Version, m.NX, m.NY = modesVersion, uint32(len(m.xs)), uint32(len(m.ys))
 	file := bytes.NewBufferString(magic)
 	for _, part := range []any{m.header, m.xs, m.ys, m.coefficients} {
 		if err := binary.Write(file, binary.LittleEndian, part); err != nil {
@@ -58,37 +117,36 @@ func (m *modes) encode() ([]byte, error) {
 	return append(file.Bytes(), checksum[:]...), nil
 }
 
-// decode returns the flow in a file, which it keeps and which must not change.
+// decode returns the flow in a file of modes, which it keeps and which must not change.
 func decode(file []byte) (*Flow, error) {
 	rest, isFlow := bytes.CutPrefix(file, []byte(magic))
 	if !isFlow {
-		return nil, errors.New("not a wakegym flow file")
+		return nil, ErrNotAFlow
 	}
 	m := &modes{file: file}
 	used, err := binary.Decode(rest, binary.LittleEndian, &m.header)
 	switch {
 	case err != nil || len(rest) < used+sha256.Size:
-		return nil, errors.New("the flow file is cut short")
-	case m.Version != version:
-		return nil, fmt.Errorf("the flow file has version %d, and this program reads version %d", m.Version, version)
+		return nil, errCutShort
+	case m.Version != modesVersion:
+		return nil, fmt.Errorf("the flow file has version %d, and this program reads versions %d and %d", m.Version, modesVersion, tapeVersion)
 	case len(file) > maxFileSize:
 		return nil, fmt.Errorf("the flow file is larger than %d MiB", maxFileSize>>20)
 	}
 	end := len(file) - sha256.Size
 	checksum := sha256.Sum256(file[:end])
 	if !bytes.Equal(checksum[:], file[end:]) {
-		return nil, errors.New("the flow file is damaged or cut short: its checksum does not match")
+		return nil, errChecksum
 	}
 	m.digest = hex.EncodeToString(checksum[:])
 	if err := m.parse(file[len(magic)+used : end]); err != nil {
-		return nil, fmt.Errorf("the flow file is invalid: %w", err)
+		return nil, invalid(err)
 	}
 	return newFlow(m), nil
 }
 
 // parse checks the header, and takes the nodes and coefficients from what follows it.
 func (m *modes) parse(body []byte) (err error) {
-	positive := func(x float64) bool { return x > 0 && !math.IsInf(x, 0) && !math.IsInf(1/x, 0) }
 	nx, ny := float64(m.NX), float64(m.NY) // whose products cannot overflow
 	switch {
 	case !positive(m.Reynolds) || !positive(m.Period):
@@ -115,10 +173,16 @@ func parseNodes(body []byte, count int) (nodes []float64, rest []byte, err error
 	if err != nil {
 		return nil, nil, err
 	}
+	return nodes, body[used:], checkNodes(nodes)
+}
+
+func checkNodes(nodes []float64) error {
 	for k, node := range nodes {
 		if !(math.Abs(node) <= maxCoordinate) || k > 0 && node < nodes[k-1]+minSpacing {
-			return nil, nil, fmt.Errorf("node %d, at %v, is out of order or out of range", k, node)
+			return fmt.Errorf("node %d, at %v, is beyond ±%g or less than %g past the one before", k, node, maxCoordinate, minSpacing)
 		}
 	}
-	return nodes, body[used:], nil
+	return nil
 }
+
+func positive(x float64) bool { return x > 0 && !math.IsInf(x, 0) && !math.IsInf(1/x, 0) }

@@ -65,7 +65,7 @@ func TestSenselessFilesAreRefusedWithTheReason(t *testing.T) {
 		reason string
 	}{
 		{0, []byte("PK"), "not a wakegym flow file"},
-		{len(magic), uint32(2), "version 2"},
+		{len(magic), uint32(3), "version 3"},
 		{harmonics, uint32(0), "0 harmonics"},
 		{harmonics, uint32(math.MaxUint32), "harmonics, not 1 to 64"},
 		{nx, uint32(1), "no cell"},

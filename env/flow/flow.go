@@ -1,52 +1,75 @@
 // Package flow holds unsteady two-dimensional flows and samples them at any
-// place and time. Lengths are in diameters of the cylinder at the origin, and
-// speeds in units of the free stream, which runs along +x.
+// place and time. In a wake, lengths are in diameters of the cylinder at the origin,
+// and speeds in units of the free stream, which runs along +x.
 //
 // [Builtin] returns the wakes that are stored in the binary, [Solve] makes
-// another, and [Read] loads one that [Flow.WriteTo] saved.
+// another, [Import] makes a flow of a user's data, and [ReadFile] loads one that
+// [Flow.WriteTo] saved.
 package flow
 
 import (
+	"io"
 	"math"
 	"sync"
 
 	"github.com/wakegym/wakegym/internal/cfd"
 )
 
-// Flow is a periodic flow, held as frames evenly spaced in time on a rectilinear
-// grid, and interpolated linearly along x, y and t. Time 0 is an instant when the
-// lift on the cylinder rises through zero.
+// Flow is held as frames on a rectilinear grid, and interpolated linearly along x,
+// y and t. Time 0 is the first frame: in a solved wake, an instant when the lift on
+// the cylinder rises through zero.
 //
-// Any time is wrapped around the period, and a place outside the bounds is moved
-// to the nearest edge. A Flow never changes and is safe for concurrent use.
+// A periodic flow wraps any time around its period; any other stands still before
+// its first frame and after its last. A place outside the bounds is moved to the
+// nearest edge. A Flow never changes and is safe for concurrent use.
 type Flow struct {
-	source    *modes
-	x, y      axis
-	frequency float64
+	x, y axis
+	// times is nil if the frames divide a period evenly.
+	times *axis
+	// frequency is 0 unless the flow is periodic.
+	frequency, duration float64
+
+	// radiusSquared is the cylinder's, or 0 if there is none.
+	radiusSquared float64
+	mask          *mask // nil if no node is solid
+
+	reynolds float64
+	digest   string
+	save     func(io.Writer) (int64, error)
+	extremes
 
 	// A record holds a series of frames for each node, and the nodes in one row
-	// per x, so that a sample touches only four cache lines. The last frame of
-	// a series is one period after the first.
+	// per x, so that a sample touches only four cache lines. If the flow is
+	// periodic, the last frame of a series is one period after the first.
 	frames    int
-	velocity  []float32 // u and v in turn
-	pressure  func() []float32
+	velocity  []float32        // u and v in turn
+	pressure  func() []float32 // nil if the flow has none
 	vorticity func() []float32
 }
 
 // newFlow builds the velocity's record now, and the others on first use.
 func newFlow(m *modes) *Flow {
-	f := &Flow{source: m, x: newAxis(m.xs), y: newAxis(m.ys), frequency: 1 / m.Period, frames: m.frames()}
+	f := &Flow{
+		x: newAxis(m.xs), y: newAxis(m.ys), frequency: 1 / m.Period, duration: m.Period, frames: m.frames(),
+		radiusSquared: cfd.Radius * cfd.Radius, reynolds: m.Reynolds, digest: m.digest, save: m.writeTo,
+	}
 	f.velocity = m.synthesise(channelU, 2)
 	f.pressure = sync.OnceValue(func() []float32 { return m.synthesise(channelP, 1) })
-	f.vorticity = sync.OnceValue(f.curl)
+	f.vorticity, f.extremes = sync.OnceValue(f.curl), newExtremes(f)
+	// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
+	f.vorticityScale = func() float64 { return math.Sqrt(m.Reynolds) / 5 }
 	return f
 }
 
-// Velocity returns the components of the velocity along x and y.
+// Velocity returns the components of the velocity along x and y. They are
+// finite everywhere, and fall to zero in a solid.
 func (f *Flow) Velocity(x, y, t float64) (u, v float64) {
 	i, alongX := f.x.locate(x)
 	j, alongY := f.y.locate(y)
 	frame, alongT := f.locateTime(t)
+	if f.times != nil {
+		frame, alongT = f.locateListedTime(t)
+	}
 	north, east := 2*f.frames, 2*f.frames*len(f.y.nodes)
 	at := i*east + j*north + 2*frame
 	corner := func(at int) (u, v float32) {
@@ -60,39 +83,77 @@ func (f *Flow) Velocity(x, y, t float64) (u, v float64) {
 	return bilerp(u00, u01, u10, u11, alongX, alongY), bilerp(v00, v01, v10, v11, alongX, alongY)
 }
 
-// Pressure returns the pressure over ρU², relative to that far downstream.
-func (f *Flow) Pressure(x, y, t float64) float64 { return f.scalar(f.pressure(), x, y, t) }
+// Pressure returns the pressure over ρU²: in a solved wake, relative to that far
+// downstream. It is NaN everywhere if the flow has none, and otherwise nowhere.
+func (f *Flow) Pressure(x, y, t float64) float64 {
+	if !f.HasPressure() {
+		return math.NaN()
+	}
+	return f.scalar(f.pressure(), x, y, t)
+}
+
+// HasPressure tells whether the flow holds a pressure.
+func (f *Flow) HasPressure() bool { return f.pressure != nil }
 
 // Vorticity returns ∂v/∂x − ∂u/∂y. It is continuous in space and time.
 func (f *Flow) Vorticity(x, y, t float64) float64 { return f.scalar(f.vorticity(), x, y, t) }
 
-// Solid tells whether a point is inside the cylinder.
-func (f *Flow) Solid(x, y float64) bool { return x*x+y*y < cfd.Radius*cfd.Radius }
+// Solid tells whether a point is inside the cylinder, or nearest to a solid node.
+func (f *Flow) Solid(x, y float64) bool {
+	if f.mask != nil && f.mask.covers(x, y) {
+		return true
+	}
+	return x*x+y*y < f.radiusSquared
+}
+
+// HasCylinder tells whether the disc of diameter 1 at the origin is solid.
+func (f *Flow) HasCylinder() bool { return f.radiusSquared > 0 }
+
+// HasMask tells whether some nodes are marked as solid.
+func (f *Flow) HasMask() bool { return f.mask != nil }
 
 // Bounds returns the rectangle [x0, x1] × [y0, y1] that the flow covers.
 func (f *Flow) Bounds() (x0, y0, x1, y1 float64) { return f.x.lo, f.y.lo, f.x.hi, f.y.hi }
 
-// Period returns the time after which the flow repeats.
-func (f *Flow) Period() float64 { return f.source.Period }
+// Size returns the number of nodes along x and along y, and the number of frames.
+func (f *Flow) Size() (nx, ny, frames int) { return len(f.x.nodes), len(f.y.nodes), f.frames }
+
+// Periodic tells whether the flow repeats. If not, it is known from 0 to [Flow.Duration].
+func (f *Flow) Periodic() bool { return f.frequency > 0 }
+
+// Period returns the time after which the flow repeats, or +Inf if it does not.
+func (f *Flow) Period() float64 {
+	if !f.Periodic() {
+		return math.Inf(1)
+	}
+	return f.duration
+}
+
+// Duration returns the time of the last frame, which is the period if there is one.
+func (f *Flow) Duration() float64 { return f.duration }
 
 // Reynolds returns the Reynolds number, the reciprocal of the viscosity.
-func (f *Flow) Reynolds() float64 { return f.source.Reynolds }
+func (f *Flow) Reynolds() float64 { return f.reynolds }
 
 // Digest returns the SHA-256 of the flow's contents in hexadecimal.
-func (f *Flow) Digest() string { return f.source.digest }
+func (f *Flow) Digest() string { return f.digest }
 
 // scalar samples a record with one value per frame.
 func (f *Flow) scalar(record []float32, x, y, t float64) float64 {
 	i, alongX := f.x.locate(x)
 	j, alongY := f.y.locate(y)
 	frame, alongT := f.locateTime(t)
+	if f.times != nil {
+		frame, alongT = f.locateListedTime(t)
+	}
 	north, east := f.frames, f.frames*len(f.y.nodes)
 	at := i*east + j*north + frame
 	corner := func(at int) float32 { return lerp(record[at], record[at+1], alongT) }
 	return bilerp(corner(at), corner(at+north), corner(at+east), corner(at+east+north), alongX, alongY)
 }
 
-// locateTime returns the frame before t and the fraction of the way to the next.
+// locateTime returns the frame before t and the fraction of the way to the next,
+// if frames divide a period evenly. It is small enough to be inlined.
 func (f *Flow) locateTime(t float64) (frame int, along float32) {
 	phase := t * f.frequency
 	place := (phase - math.Floor(phase)) * float64(f.frames-1)
@@ -101,6 +162,14 @@ func (f *Flow) locateTime(t float64) (frame int, along float32) {
 	}
 	frame = int(place)
 	return frame, float32(place - float64(frame))
+}
+
+// locateListedTime is locateTime for a flow that lists the times of its frames.
+func (f *Flow) locateListedTime(t float64) (frame int, along float32) {
+	if f.Periodic() {
+		t -= math.Floor(t*f.frequency) * f.duration
+	}
+	return f.times.locate(t)
 }
 
 // curl returns the record of the vorticity.

@@ -65,7 +65,7 @@ func TestSamplingRecoversAKnownFlow(t *testing.T) {
 }
 
 func TestOddPlacesAndTimesAreBroughtIntoRange(t *testing.T) {
-	f, inf, nan := newFlow(knownModes(t)), math.Inf(1), math.NaN()
+	f, inf := newFlow(knownModes(t)), math.Inf(1)
 	for _, same := range [][2][3]float64{
 		{{3.5, 0.2, 1}, {3, 0.2, 1}},
 		{{0.3, -9, 1}, {0.3, -2, 1}},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/wakegym/wakegym/env/flow/period"
 	"github.com/wakegym/wakegym/internal/cfd"
 	"github.com/wakegym/wakegym/internal/simd"
 )
@@ -35,19 +36,10 @@ type modes struct {
 func (h header) terms() int { return 2*int(h.Harmonics) + 1 }
 
 // frames is the length of a series in memory, both ends of the period included.
-func (h header) frames() int {
-	const framesPerShortestWave = 7
-	return framesPerShortestWave*int(h.Harmonics) + 1
-}
+func (h header) frames() int { return framesPerShortestWave*int(h.Harmonics) + 1 }
 
-// basis returns the value of a term of the series at a phase from 0 to 1.
-func basis(term int, phase float64) float64 {
-	sin, cos := math.Sincos(2 * math.Pi * float64((term+1)/2) * phase)
-	if term > 0 && term%2 == 0 {
-		return sin
-	}
-	return cos
-}
+// framesPerShortestWave makes linear interpolation in time follow a Fourier series closely.
+const framesPerShortestWave = 7
 
 // analyse fills in the coefficients. It calls sample at rising, evenly spaced
 // times from start on, which cover one period.
@@ -62,7 +54,7 @@ func (m *modes) analyse(start float64, sample func(t float64) (cfd.Sample, error
 			return err
 		}
 		for term := range terms {
-			weight := basis(term, t/m.Period) * float64(min(term+1, 2)) / float64(samples)
+			weight := period.Wave(term, t/m.Period) * float64(min(term+1, 2)) / float64(samples)
 			for channel := range channels {
 				simd.Axpy(sums[(channel*terms+term)*nodes:][:nodes], values[channel], float32(weight))
 			}
@@ -87,7 +79,7 @@ func (m *modes) synthesise(first, count int) []float32 {
 	waves := simd.Dense(make([]float32, count*terms*count*frames), count*terms, count*frames)
 	for term := range terms {
 		for frame := range frames {
-			value := quantum * basis(term, float64(frame%(frames-1))/float64(frames-1))
+			value := quantum * period.Wave(term, float64(frame%(frames-1))/float64(frames-1))
 			for channel := range count {
 				waves.Row(channel*terms + term)[frame*count+channel] = float32(value)
 			}

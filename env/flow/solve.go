@@ -38,7 +38,7 @@ func Solve(ctx context.Context, reynolds float64, progress func(done float64)) (
 	if err != nil {
 		return nil, Shedding{}, fmt.Errorf("solving the wake at Re %v: %w", reynolds, err)
 	}
-	f, err := record(ctx, wake, reynolds)
+	f, err := capture(ctx, wake, reynolds)
 	if err != nil {
 		return nil, Shedding{}, fmt.Errorf("recording the wake at Re %v: %w", reynolds, err)
 	}
@@ -51,8 +51,8 @@ func simulate(ctx context.Context, reynolds float64, progress func(done float64)
 	return cfd.Shed(ctx, cfd.Open(reynolds, window), progress)
 }
 
-// record runs a new wake for one more period, and returns that as a flow.
-func record(ctx context.Context, wake *cfd.Wake, reynolds float64) (*Flow, error) {
+// capture runs a new wake for one more period, and returns that as a flow.
+func capture(ctx context.Context, wake *cfd.Wake, reynolds float64) (*Flow, error) {
 	// Vortices and boundary layers get thinner as the Reynolds number rises.
 	sharpness := math.Sqrt(reynolds / 100)
 	finest := 1 / (24 * math.Sqrt(sharpness))

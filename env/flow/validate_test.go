@@ -63,7 +63,7 @@ func TestBuiltinsFollowTheSimulation(t *testing.T) {
 		}
 		t.Logf("%+v", wake.Shedding)
 
-		fresh, err := record(t.Context(), wake, want.reynolds)
+		fresh, err := capture(t.Context(), wake, want.reynolds)
 		if err != nil {
 			t.Fatal(err)
 		}

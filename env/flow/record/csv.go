@@ -1,0 +1,136 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// readCSV reads the file twice, first for the grid and then for the values, so
+// that it holds nothing but the record, whatever the order of the rows.
+func readCSV(file *io.SectionReader) (*Record, error) {
+	t, err := openTable(file)
+	if err != nil {
+		return nil, err
+	}
+	g := &csvGrid{table: t}
+	if err := g.survey(); err != nil {
+		return nil, err
+	}
+	if g.record, err = New(g.rulers[0].lines, g.rulers[1].lines, g.rulers[2].lines, t.columns[columnP] >= 0); err != nil {
+		return nil, err
+	}
+	if g.record.Reach, err = reach(t.units); err != nil {
+		return nil, err
+	}
+	if err := g.fill(); err != nil {
+		return nil, err
+	}
+	return g.record, nil
+}
+
+// A csvGrid places the rows of a table in a record.
+type csvGrid struct {
+	table  *table
+	rulers [3]ruler
+	record *Record
+}
+
+func (g *csvGrid) survey() error {
+	rows := 0
+	err := g.table.scan(columnU, func(r *row) error {
+		for axis, value := range r.point() {
+			if err := g.rulers[axis].add(value, r.line); err != nil {
+				return fmt.Errorf("line %d: %w", r.line, err)
+			}
+		}
+		if rows++; rows > MaxSamples {
+			return fmt.Errorf("the file has more than the limit of %d rows", MaxSamples)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if rows == 0 {
+		return errors.New("there are no rows under the header")
+	}
+	drawGrid(g.rulers[:], rows)
+	return checkLines(g.rulers[:], rows, "line")
+}
+
+// sample numbers the sample that a row gives.
+func (g *csvGrid) sample(r *row) (int, error) {
+	var at [3]int
+	for axis, value := range r.point() {
+		t := g.rulers[axis].ticks[value]
+		if t == nil {
+			return 0, errors.New("the file changed while it was being read")
+		}
+		at[axis] = t.index
+	}
+	return g.record.Sample(at[0], at[1], at[2]), nil
+}
+
+func (g *csvGrid) fill() error {
+	rec := g.record
+	bits := make([]byte, rec.Nodes()*len(rec.T)/8+1)
+	given := func(sample int) bool { return bits[sample/8]>>(sample%8)&1 == 1 }
+	err := g.table.scan(columnCount, func(r *row) error {
+		sample, err := g.sample(r)
+		if err != nil {
+			return err
+		}
+		if given(sample) {
+			return fmt.Errorf("line %d is a duplicate: line %d has %v already", r.line, g.lineOf(sample), r.point())
+		}
+		bits[sample/8] |= 1 << (sample % 8)
+		rec.Velocity[2*sample], rec.Velocity[2*sample+1] = float32(r.values[columnU]), float32(r.values[columnV])
+		if rec.Pressure != nil {
+			rec.Pressure[sample] = float32(r.values[columnP])
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := g.table.marks.check(); err != nil {
+		return err
+	}
+	return g.findHole(given)
+}
+
+// findHole names the first sample that has no row, and the row of a neighbour.
+func (g *csvGrid) findHole(given func(sample int) bool) error {
+	rec := g.record
+	nx, ny := len(rec.X), len(rec.Y)
+	// Files mostly run through x first, then y, then t.
+	inFileOrder := func(n int) int { return rec.Sample(n%nx, n/nx%ny, n/(nx*ny)) }
+	holes, first, neighbour := 0, 0, -1
+	for n := range rec.Nodes() * len(rec.T) {
+		if !given(inFileOrder(n)) {
+			if holes++; holes == 1 {
+				first = n
+			}
+		} else if holes == 0 || neighbour < 0 {
+			neighbour = n
+		}
+	}
+	if holes == 0 {
+		return nil
+	}
+	return fmt.Errorf("the grid has a hole beside line %d: the row for %v is missing (%d missing in all); a point in a solid needs a row too, with u and v empty",
+		g.lineOf(inFileOrder(neighbour)), point{rec.X[first%nx], rec.Y[first/nx%ny], rec.T[first/(nx*ny)]}, holes)
+}
+
+// lineOf reads the file again, to find the first row that gives a sample.
+func (g *csvGrid) lineOf(sample int) (line int) {
+	_ = g.table.scan(columnU, func(r *row) error { // the caller has an error to report already
+		if found, err := g.sample(r); err != nil || found != sample {
+			return err
+		}
+		line = r.line
+		return io.EOF
+	})
+	return line
+}

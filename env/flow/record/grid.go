@@ -1,0 +1,149 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// A point is x, y and t.
+type point [3]float64
+
+func (p point) String() string { return fmt.Sprintf("x = %v, y = %v, t = %v", p[0], p[1], p[2]) }
+
+const (
+	// maxSpellings bounds the different values of a coordinate, before merging.
+	maxSpellings = 1 << 20
+	// roundingRatio is how much smaller than any cell a difference must be to count as rounding.
+	roundingRatio = 8
+)
+
+var errScattered = errors.New("the points do not lie on a rectilinear grid")
+
+// A tick is one value of a coordinate.
+type tick struct {
+	uses  int
+	first int // the row that first used it
+	index int // of its grid line
+}
+
+// A ruler collects the values of a coordinate, and then tells each one's grid line.
+type ruler struct {
+	ticks map[float64]*tick
+	// lines holds the grid lines, and merged the sum of each one's ticks.
+	lines  []float64
+	merged []tick
+}
+
+func (r *ruler) add(value float64, row int) error {
+	t := r.ticks[value]
+	if t == nil {
+		if len(r.ticks) == maxSpellings {
+			return errScattered
+		}
+		if r.ticks == nil {
+			r.ticks = map[float64]*tick{}
+		}
+		t = &tick{first: row}
+		r.ticks[value] = t
+	}
+	t.uses++
+	return nil
+}
+
+// A merger makes one line of values that are at most tolerance apart.
+type merger struct {
+	tolerance float64
+	lines     int
+}
+
+// mergers lists the ways to merge sorted values, from not at all upwards. Each
+// leaves gaps that are far wider than those which it closes.
+func mergers(values []float64) []merger {
+	const most = 16
+	var gaps []float64
+	for k := 1; k < len(values); k++ {
+		gaps = append(gaps, values[k]-values[k-1])
+	}
+	slices.Sort(gaps)
+	ways := []merger{{0, len(values)}}
+	for k := 1; k < len(gaps) && len(ways) < most; k++ {
+		if gaps[k] >= roundingRatio*gaps[k-1] {
+			ways = append(ways, merger{gaps[k-1], len(values) - k})
+		}
+	}
+	return ways
+}
+
+// merge draws the lines. Each lies at the commonest of its values.
+func (r *ruler) merge(values []float64, tolerance float64) {
+	commonest := 0
+	for k, value := range values {
+		t := r.ticks[value]
+		if k == 0 || value-values[k-1] > tolerance {
+			r.lines, r.merged, commonest = append(r.lines, value), append(r.merged, tick{first: t.first}), 0
+		}
+		t.index = len(r.lines) - 1
+		if t.uses > commonest {
+			r.lines[t.index], commonest = value+0, t.uses // the sum turns −0 into 0
+		}
+		sum := &r.merged[t.index]
+		sum.uses, sum.first = sum.uses+t.uses, min(sum.first, t.first)
+	}
+}
+
+// drawGrid draws the lines of rulers that have met the same points. Values that
+// differ by rounding alone are merged only as far as that brings the grid's size
+// nearer to the number of points, so a full grid stays as it is, however uneven.
+func drawGrid(rulers []ruler, points int) {
+	values, ways := make([][]float64, len(rulers)), make([][]merger, len(rulers))
+	for axis, r := range rulers {
+		values[axis] = slices.Sorted(maps.Keys(r.ticks))
+		ways[axis] = mergers(values[axis])
+	}
+	var best []merger
+	least := math.Inf(1)
+	var try func(chosen []merger, size float64)
+	try = func(chosen []merger, size float64) {
+		if len(chosen) < len(rulers) {
+			for _, way := range ways[len(chosen)] {
+				try(append(chosen, way), size*float64(way.lines))
+			}
+			return
+		}
+		miss := size - float64(points)
+		if miss < 0 {
+			miss *= -roundingRatio // holes are likelier than the repeats that too much merging makes
+		}
+		if miss < least {
+			best, least = slices.Clone(chosen), miss
+		}
+	}
+	try(nil, 1)
+	for axis := range rulers {
+		rulers[axis].merge(values[axis], best[axis].tolerance)
+	}
+}
+
+// checkLines refuses a grid with a line that far fewer points lie on than on the
+// others, or with far more nodes than points. The word for a point's number is row.
+func checkLines(rulers []ruler, points int, row string) error {
+	size := 1.0
+	for axis, r := range rulers {
+		size *= float64(len(r.lines))
+		fullest := slices.MaxFunc(r.merged, func(a, b tick) int { return a.uses - b.uses }).uses
+		for k, line := range r.merged {
+			if 3*line.uses <= fullest {
+				return fmt.Errorf("%s %d: %c = %v is off the grid or incomplete: it has %d of the %d points of a full grid line",
+					row, line.first, "xyt"[axis], r.lines[k], line.uses, fullest)
+			}
+		}
+	}
+	if size > 4*float64(points) {
+		return fmt.Errorf("%w: %d of them have %d values of x and %d of y; resample them onto one",
+			errScattered, points, len(rulers[0].lines), len(rulers[1].lines))
+	}
+	return nil
+}
