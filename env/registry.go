@@ -23,7 +23,7 @@ type Definition struct {
 	// Baselines holds fixed policies by name.
 	Baselines map[string]Baseline
 	// Tuned holds, by agent, the settings that suit this environment better
-	// than the agent's own defaults.
+	// than the agent's own defaults. Those under "pir" are the encoder's.
 	Tuned map[string]Values
 	// Reference names the baseline that a trained agent is shown beside.
 	Reference string

@@ -17,7 +17,7 @@ type RippleSettings struct {
 // which solve the Navier–Stokes equations. The action moves the focus along y.
 // The unit square at the origin is solid.
 func Ripple() env.Definition {
-	return env.Define("Ripple-v0", "Watch decaying vortices drift by", RippleSettings{Viscosity: 0.02, Drift: 1},
+	return env.Define("Ripple-v0", "Watch decaying vortices drift by", RippleSettings{Viscosity: 0.002, Drift: 1},
 		func(s RippleSettings) (func() env.Task, error) {
 			return func() env.Task { return &ripple{RippleSettings: s, random: env.NewRandom("episode", 0)} }, nil
 		})

@@ -38,7 +38,7 @@ func NewArray(newTask func() env.Task, resolved env.Values) (*Array, error) {
 // A Task observes what a blind agent does, and then a window of readings.
 type Task struct {
 	*Rig
-	array *Array
+	Array *Array
 	inner env.Task
 }
 
@@ -46,7 +46,7 @@ type Task struct {
 func (a *Array) NewTask() *Task {
 	inner := a.newTask()
 	field, _ := env.As[env.Measurable](inner)
-	t := &Task{Rig: NewRig(field, &a.Medium), array: a, inner: inner}
+	t := &Task{Rig: NewRig(field, &a.Medium), Array: a, inner: inner}
 	t.Begin(a.Settings, 0) // so that Reset need not allocate
 	return t
 }
@@ -74,7 +74,7 @@ func (t *Task) Spec() env.Spec {
 // Reset fills the window from the field's past.
 func (t *Task) Reset(seed uint64, pins env.Values) {
 	t.inner.Reset(seed, pins)
-	t.Begin(t.array.Settings, seed)
+	t.Begin(t.Array.Settings, seed)
 	x, y := t.field.Focus()
 	t.Fill(0, x, y)
 }

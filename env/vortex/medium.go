@@ -6,8 +6,11 @@ import (
 	"github.com/wakegym/wakegym/env"
 )
 
-// maxPressure bounds the pressure, which both wakes keep within ±2.
-const maxPressure = 10
+const (
+	cylinderRadius = 0.5
+	// maxPressure bounds the pressure. Both wakes stay well inside it.
+	maxPressure = 10
+)
 
 func (s *swimmer) Medium() env.Medium {
 	return env.Medium{
@@ -36,4 +39,14 @@ func (s *swimmer) Measure(x, y, t float64, values []float64) {
 
 func (s *swimmer) Focus() (x, y float64) { return s.now.x, s.now.y }
 
-func (s *swimmer) Equations() []env.Equation { return env.NavierStokes(1 / s.flow.Reynolds()) }
+// Equations plays down the boundary layer, which is too thin for a decoder.
+func (s *swimmer) Equations() []env.Equation {
+	equations := env.NavierStokes(1 / s.flow.Reynolds())
+	for i := range equations {
+		equations[i].Weight = func(x, y float64) float64 {
+			far := 1 - cylinderRadius*cylinderRadius/max(x*x+y*y, cylinderRadius*cylinderRadius)
+			return far * far
+		}
+	}
+	return equations
+}

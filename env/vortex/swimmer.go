@@ -128,7 +128,7 @@ func (s *swimmer) Scene() env.Scene {
 		// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
 		Scale: math.Sqrt(s.flow.Reynolds()) / 5,
 		Marks: []env.Mark{
-			{Kind: env.MarkSolid, Radius: 0.5},
+			{Kind: env.MarkSolid, Radius: cylinderRadius},
 			{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius},
 			{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y},
 		},

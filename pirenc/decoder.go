@@ -1,0 +1,98 @@
+package pirenc
+
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/nn"
+)
+
+// timeSlope maps the span of a window to about ±1.
+func (m *Model) timeSlope() float64 { return 2 / (float64(m.Window) * m.TimeStep) }
+
+// query writes the decoder's input. Time t counts from the window's last step.
+func (m *Model) query(row, z []float32, x, y, t float64) {
+	copy(row, z[:m.Latent])
+	row[m.Latent] = float32(1 + m.timeSlope()*t)
+	m.basis.values(row[m.Latent+1:], x, y)
+}
+
+// queryJet writes one of the points of a jet of the decoder's input. It leaves
+// alone the derivatives that are always zero.
+func (m *Model) queryJet(jet []float32, point, points int, z []float32, x, y, t float64) {
+	row := func(d env.Derivative) []float32 { return env.Row(jet, int(d)*points+point, m.querySize()) }
+	m.query(row(env.Itself), z, x, y, t)
+	row(env.AlongT)[m.Latent] = float32(m.timeSlope())
+	at := m.Latent + 1
+	m.basis.derivatives(row(env.Itself)[at:], row(env.AlongX)[at:], row(env.AlongY)[at:], row(env.Laplacian)[at:])
+}
+
+// A decoderPass decodes one z at a fixed list of points.
+type decoderPass struct {
+	*Model
+	pass    *nn.Pass
+	queries []float32
+	values  []float64
+}
+
+// newDecoderPass is given the points as x, y, x, y, ...
+func (m *Model) newDecoderPass(points []float64) *decoderPass {
+	count := len(points) / 2
+	d := &decoderPass{m, m.nets[decoderNet].NewPass(count), make([]float32, count*m.querySize()), make([]float64, count*m.channels)}
+	for i, z := 0, make([]float32, m.Latent); i < count; i++ {
+		m.query(env.Row(d.queries, i, m.querySize()), z, points[2*i], points[2*i+1], 0)
+	}
+	return d
+}
+
+// decode returns the channels at each point, which last until the next call.
+func (d *decoderPass) decode(z []float32) []float64 {
+	count := len(d.values) / d.channels
+	for i := range count {
+		copy(env.Row(d.queries, i, d.querySize()), z[:d.Latent])
+	}
+	outputs := d.pass.Forward(d.queries, count)
+	for c := range d.channels {
+		for i := c; i < len(outputs); i += d.channels {
+			d.values[i] = float64(d.Mean[c] + d.Scale[c]*outputs[i])
+		}
+	}
+	return d.values
+}
+
+// Decode returns the channels at each of the points, given as x, y, x, y, ...,
+// at the last step of the window that z stands for.
+func (m *Model) Decode(z []float32, points []float64) []float64 {
+	return m.newDecoderPass(points).decode(z)
+}
+
+// eachChannel visits the channels in order, each with the index of its quantity.
+func (m *Model) eachChannel(visit func(channel, quantity int)) {
+	channel := 0
+	for quantity, q := range m.Quantities {
+		for range q.Channels {
+			visit(channel, quantity)
+			channel++
+		}
+	}
+}
+
+// levelled takes from each gauge channel of a field its mean over the points
+// that have a value, in place.
+func (m *Model) levelled(field []float64) []float64 {
+	m.eachChannel(func(channel, quantity int) {
+		if !m.Quantities[quantity].Gauge {
+			return
+		}
+		sum, count := 0.0, 0.0
+		for i := channel; i < len(field); i += m.channels {
+			if !math.IsNaN(field[i]) {
+				sum, count = sum+field[i], count+1
+			}
+		}
+		for i := channel; i < len(field); i += m.channels {
+			field[i] -= sum / count
+		}
+	})
+	return field
+}

@@ -1,0 +1,114 @@
+package pirenc
+
+import (
+	"slices"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
+	"github.com/wakegym/wakegym/internal/simd"
+	"github.com/wakegym/wakegym/nn"
+)
+
+// pool averages one step's readings, given the features of their positions. For
+// each channel it takes the mean of value × features and the mean of the
+// features, over the sensors that read it. A field's misfit to the readings is
+// linear in such sums, so they can hold all that the readings say, for any
+// number of sensors in any order. A channel that no sensor read gives zeros.
+//
+// It returns, in room, the matrix that the features were multiplied by.
+func (m *Model) pool(pooled []float32, step *sensor.Window, features, room []float32) simd.Matrix {
+	weights := simd.Dense(room, 2*m.channels, step.Count)
+	for c := range m.channels {
+		count := float32(0)
+		for i := range step.Count {
+			count += step.Mask[i*m.channels+c]
+		}
+		values, present := weights.Row(2*c), weights.Row(2*c+1)
+		share, mean, perScale := 1/max(count, 1), m.Mean[c], 1/m.Scale[c]
+		for i := range present {
+			present[i] = share * step.Mask[i*m.channels+c]
+			values[i] = present[i] * (step.Values[i*m.channels+c] - mean) * perScale
+		}
+	}
+	simd.Gemm(simd.Dense(pooled, weights.Rows, m.Features), weights.View(), simd.Dense(features, step.Count, m.Features), simd.Fused{})
+	return weights
+}
+
+// locate writes the basis at each position, which is what the place network reads.
+func (m *Model) locate(rows, positions []float32) {
+	size := m.basis.size()
+	for i := range len(positions) / 2 {
+		m.basis.values(env.Row(rows, i, size), float64(positions[2*i]), float64(positions[2*i+1]))
+	}
+}
+
+// An encoderPass encodes whole windows, and carries gradients back through them.
+type encoderPass struct {
+	*Model
+	place, step, head *nn.Pass
+
+	places                               int // rows of located, in the last forward
+	located, weights, pooled, placesGrad []float32
+	steps                                []pooledStep
+}
+
+// A pooledStep records how a row of pooled was made.
+type pooledStep struct {
+	sensor.Window
+	row, firstPlace int
+	weights         simd.Matrix
+}
+
+// newEncoderPass returns a pass for up to that many windows of that many sensors.
+func (m *Model) newEncoderPass(windows, sensors int) *encoderPass {
+	steps := windows * m.Window
+	places := steps * sensors
+	return &encoderPass{
+		Model: m, place: m.nets[placeNet].NewPass(places), step: m.nets[stepNet].NewPass(steps), head: m.nets[headNet].NewPass(windows),
+		located: make([]float32, places*m.basis.size()), weights: make([]float32, places*2*m.channels),
+		pooled: make([]float32, steps*m.pooledSize()), placesGrad: make([]float32, places*m.Features),
+		steps: make([]pooledStep, 0, steps),
+	}
+}
+
+// forward returns a row of z for each window. One that is shorter than the
+// model's counts as if every sensor had failed before it began.
+func (e *encoderPass) forward(windows ...*sensor.Window) []float32 {
+	e.places, e.steps = 0, e.steps[:0]
+	for i, w := range windows {
+		for k := range w.Steps {
+			step := pooledStep{Window: w.Step(k), row: (i+1)*e.Window - w.Steps + k}
+			// Sensors that have not moved share their features.
+			if k == 0 || !slices.Equal(step.Positions, w.Step(k-1).Positions) {
+				e.locate(e.located[e.places*e.basis.size():], step.Positions)
+				e.places += w.Count
+			}
+			step.firstPlace = e.places - w.Count
+			e.steps = append(e.steps, step)
+		}
+	}
+	features, room := e.place.Forward(e.located, e.places), e.weights
+	clear(e.pooled)
+	for i := range e.steps {
+		step := &e.steps[i]
+		step.weights = e.pool(env.Row(e.pooled, step.row, e.pooledSize()), &step.Window, features[step.firstPlace*e.Features:], room)
+		room = room[2*len(step.Values):]
+	}
+	return e.head.Forward(e.step.Forward(e.pooled, len(windows)*e.Window), len(windows))
+}
+
+// backward overwrites the gradients of the encoder's networks, given that of z.
+func (e *encoderPass) backward(latentGrad []float32, grads *gradients) {
+	summariesGrad := e.head.Chain(latentGrad, grads[headNet], e.Window*e.summarySize())
+	pooledGrad := e.step.Chain(summariesGrad, grads[stepNet], e.pooledSize())
+	clear(e.placesGrad[:e.places*e.Features])
+	for i := range e.steps {
+		step := &e.steps[i]
+		simd.Gemm(simd.Dense(e.placesGrad[step.firstPlace*e.Features:], step.Count, e.Features), step.weights.View().T(),
+			simd.Dense(env.Row(pooledGrad, step.row, e.pooledSize()), step.weights.Rows, e.Features), simd.Fused{Accumulate: true})
+	}
+	e.place.Backward(e.placesGrad, grads[placeNet])
+}
+
+// Encode returns z for a window of the model's channels and at most its steps.
+func (m *Model) Encode(w *sensor.Window) []float32 { return m.newEncoderPass(1, w.Count).forward(w) }

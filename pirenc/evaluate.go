@@ -1,0 +1,219 @@
+package pirenc
+
+import (
+	"context"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
+	"github.com/wakegym/wakegym/internal/par"
+)
+
+// An evaluation averages Draws series of Windows windows.
+const (
+	Draws   = 16
+	Windows = 200
+	// windowSpacing is the time between the windows of a passive field. Those of
+	// another are a step apart.
+	windowSpacing = 0.1
+	// probeCount is the number of random points at which fields are compared.
+	probeCount = 512
+)
+
+// Errors says how well a model does. With d[t] = ‖z[t] − z[0]‖² along a series:
+type Errors struct {
+	// Consistency is ‖d − d′‖ / ‖d‖ for two independent sets of sensors.
+	Consistency float64
+	// Frequency is the distance between the unit-norm amplitude spectra of d and
+	// of the same series made from the true field.
+	Frequency float64
+	// Fields holds, for each quantity, the relative L2 error of the decoded field
+	// at unobserved points. A gauge quantity is taken less its spatial mean.
+	Fields []float64
+}
+
+// List returns the errors in the order of [Model.ErrorNames]. One that is
+// undefined, as when z never changes, is NaN or infinite.
+func (e Errors) List() []float64 { return append([]float64{e.Consistency, e.Frequency}, e.Fields...) }
+
+// ErrorNames returns the names under which the model's errors are reported.
+func (m *Model) ErrorNames() []string {
+	names := []string{"error_consist", "error_freq"}
+	for _, quantity := range m.Quantities {
+		names = append(names, "error_"+quantity.Name)
+	}
+	return names
+}
+
+// Evaluate measures a model that serves the array, on test episodes and on
+// layouts that the seed chooses.
+func (m *Model) Evaluate(ctx context.Context, array *sensor.Array, seed uint64) (Errors, error) {
+	var draws [Draws]Errors
+	var team par.Team
+	team.Run(Draws, func(draw int) {
+		if ctx.Err() == nil {
+			draws[draw] = m.measure(newSeries(array, seed, draw))
+		}
+	})
+	mean := Errors{Fields: make([]float64, len(m.Quantities))}
+	if err := context.Cause(ctx); err != nil {
+		return mean, err
+	}
+	for _, draw := range draws {
+		mean.Consistency += draw.Consistency / Draws
+		mean.Frequency += draw.Frequency / Draws
+		floats.AddScaled(mean.Fields, 1.0/Draws, draw.Fields)
+	}
+	return mean, nil
+}
+
+// A series shows a run of windows of one field to two sets of sensors.
+type series struct {
+	*wanderer
+	array *sensor.Array
+	rigs  [2]*sensor.Rig
+	// layouts holds the settings of each rig.
+	layouts [2]sensor.Settings
+	time    float64 // of the latest window, as the task counts it
+}
+
+func newSeries(array *sensor.Array, seed uint64, draw int) *series {
+	random := env.NewRandom("encoder evaluation", env.TrainingSeeds(seed, Draws)[draw])
+	s := &series{wanderer: newWanderer(array, new(array.NewTask().Spec()), random), array: array}
+	for i := range s.rigs {
+		s.rigs[i], s.layouts[i] = sensor.NewRig(s.field, &array.Medium), array.Settings
+		s.layouts[i].LayoutSeed = int(random.Int32())
+	}
+	return s
+}
+
+// advance moves both rigs on to the next window.
+func (s *series) advance() {
+	begins, passive := s.ended, s.array.Medium.Passive
+	switch {
+	case begins:
+		s.reset(env.FirstTestSeed + s.random.Uint64N(env.MaxSeed-env.FirstTestSeed))
+		for i, rig := range s.rigs {
+			rig.Begin(s.layouts[i], s.random.Uint64())
+		}
+	case passive:
+		s.time += windowSpacing
+	default:
+		s.step()
+	}
+	x, y := s.field.Focus()
+	for _, rig := range s.rigs {
+		if begins || passive {
+			rig.Fill(s.time, x, y)
+		} else {
+			rig.Read(0, x, y)
+		}
+	}
+}
+
+// truth returns the field at the latest window, at points given as x, y, x, y, ...
+func (s *series) truth(points []float64) []float64 {
+	channels := s.rigs[0].Window.Channels
+	field := make([]float64, len(points)/2*channels)
+	for i := range len(points) / 2 {
+		s.field.Measure(points[2*i], points[2*i+1], s.time, env.Row(field, i, channels))
+	}
+	return field
+}
+
+func (m *Model) measure(s *series) Errors {
+	probes := make([]float64, 2*probeCount)
+	sensor.Scatter(probes, s.array.Medium.Bounds, s.random)
+	encoder, decoder := m.newEncoderPass(2, s.array.Settings.Count), m.newDecoderPass(probes)
+
+	var latent, other, field departure
+	misses, sizes := make([]float64, len(m.Quantities)), make([]float64, len(m.Quantities))
+	for range Windows {
+		s.advance()
+		z, truth := encoder.forward(&s.rigs[0].Window, &s.rigs[1].Window), s.truth(probes)
+		latent.add(widen(z[:m.Latent]))
+		other.add(widen(z[m.Latent:]))
+		field.add(truth)
+
+		decoded := m.compared(decoder.decode(z), truth)
+		m.eachChannel(func(channel, quantity int) {
+			for i := channel; i < len(truth); i += m.channels {
+				if miss := decoded[i] - truth[i]; !math.IsNaN(miss) {
+					misses[quantity] += miss * miss
+					sizes[quantity] += truth[i] * truth[i]
+				}
+			}
+		})
+	}
+	e := Errors{
+		Consistency: floats.Distance(latent.squares, other.squares, 2) / floats.Norm(latent.squares, 2),
+		Frequency:   floats.Distance(unitSpectrum(latent.squares), unitSpectrum(field.squares), 2),
+	}
+	for quantity, miss := range misses {
+		e.Fields = append(e.Fields, math.Sqrt(miss/sizes[quantity]))
+	}
+	return e
+}
+
+// compared readies a decoded field and the true one for comparison, in place:
+// both lack the same values, and are levelled. It returns the first.
+func (m *Model) compared(decoded, truth []float64) []float64 {
+	for i, value := range truth {
+		if math.IsNaN(value) {
+			decoded[i] = value
+		}
+	}
+	m.levelled(truth)
+	return m.levelled(decoded)
+}
+
+// A departure is the squared distance of each vector of a series from the first,
+// over the elements that have values.
+type departure struct{ first, squares []float64 }
+
+func (d *departure) add(vector []float64) {
+	if d.first == nil {
+		d.first = slices.Clone(vector)
+	}
+	sum := 0.0
+	for i, value := range vector {
+		if step := value - d.first[i]; !math.IsNaN(step) {
+			sum += step * step
+		}
+	}
+	d.squares = append(d.squares, sum)
+}
+
+// unitSpectrum returns the amplitudes from frequency zero up, scaled to unit norm.
+func unitSpectrum(series []float64) []float64 {
+	var amplitudes []float64
+	for _, coefficient := range fourier.NewFFT(len(series)).Coefficients(nil, series) {
+		amplitudes = append(amplitudes, cmplx.Abs(coefficient))
+	}
+	floats.Scale(1/floats.Norm(amplitudes, 2), amplitudes)
+	return amplitudes
+}
+
+// An Example is one window of an evaluation, with the true and the decoded
+// channels at some points. Gauge channels are taken less their means.
+type Example struct {
+	Window         sensor.Window
+	Truth, Decoded []float64
+}
+
+// Example returns a window from the first draw of [Model.Evaluate], halfway
+// through an episode.
+func (m *Model) Example(array *sensor.Array, seed uint64, points []float64) Example {
+	s := newSeries(array, seed, 0)
+	for range 1 + min(s.spec.MaxSteps, Windows)/2 {
+		s.advance()
+	}
+	e := Example{Window: s.rigs[0].Window, Truth: s.truth(points)}
+	e.Decoded = m.compared(m.Decode(m.Encode(&e.Window), points), e.Truth)
+	return e
+}

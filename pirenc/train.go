@@ -1,0 +1,215 @@
+package pirenc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
+	"github.com/wakegym/wakegym/internal/par"
+	"github.com/wakegym/wakegym/internal/simd"
+	"github.com/wakegym/wakegym/nn"
+)
+
+// A Job is an encoder to train.
+type Job struct {
+	// Array is the task and its sensors. Training varies their number and their
+	// rate of faults by up to a half, and scatters those without given positions.
+	Array *sensor.Array
+	// EveryLayout trains on all three layouts, and not only on the array's.
+	EveryLayout bool
+	Settings    Settings
+	Seed        uint64
+	// Env and Command are recorded in the model.
+	Env, Command string
+	// Progress, unless nil, is called after each step with the recent loss.
+	Progress func(step int, loss Loss)
+}
+
+// A Loss is the two parts of what training minimises, unweighted.
+type Loss struct{ Data, PDE float64 }
+
+const (
+	// shardCount is fixed, so that gradients are summed in one order on any machine.
+	shardCount = 4
+	// warmUp is the fraction of training over which the learning rate rises.
+	warmUp = 0.02
+	// A gradient is shortened to spikeLimit times the recent length.
+	spikeLimit = 2
+	// smoothing is the weight of the latest step in a recent value.
+	smoothing = 0.02
+	// maxTrainingBytes bounds the scratch memory of training.
+	maxTrainingBytes = 8 << 30
+)
+
+// A trainer is a job at work.
+type trainer struct {
+	*Model
+	settings *Settings
+	sources  []*source
+	shards   [shardCount]*shard
+	layers   []*soap
+
+	team               par.Team
+	runShard, runLayer func(i int) // stored so that a step does not allocate
+	rate, gradScale    float32     // of the step in progress
+
+	recentLoss Loss
+	recentNorm float64
+}
+
+// Train runs the job.
+func (j Job) Train(ctx context.Context) (*Model, error) {
+	t, err := newTrainer(&j)
+	if err != nil {
+		return nil, err
+	}
+	for step := range j.Settings.Steps {
+		if err := errors.Join(context.Cause(ctx), t.step(step)); err != nil {
+			return nil, err
+		}
+		if j.Progress != nil {
+			j.Progress(step+1, t.recentLoss)
+		}
+	}
+	t.align()
+	// By way of its file, so that the result is exactly what others will read.
+	data, err := t.File()
+	if err != nil {
+		return nil, err
+	}
+	return Read(data)
+}
+
+func newTrainer(j *Job) (*trainer, error) {
+	s, medium, spec := &j.Settings, j.Array.Medium, j.Array.NewTask().Spec()
+	if bytes := s.scratchBytes(j.Array.Settings); bytes > maxTrainingBytes {
+		return nil, fmt.Errorf("batch_size, window, sensor_count and the layers need about %d GiB of memory; the limit is %d", bytes>>30, maxTrainingBytes>>30)
+	}
+	t := &trainer{settings: s}
+	for _, seed := range env.TrainingSeeds(j.Seed, s.Windows) {
+		t.sources = append(t.sources, newSource(j, &spec, seed))
+	}
+	points := 0
+	if s.PDEWeight > 0 {
+		if points = s.Points; len(t.sources[0].equations) == 0 {
+			return nil, errors.New("the task has no equations; pde_weight=0 trains an auto-encoder without them")
+		}
+	}
+	h := Header{
+		Command: j.Command, Env: j.Env, Shape: s.Shape, Window: j.Array.Settings.Window,
+		Physics: medium.Physics, Bounds: medium.Bounds, Quantities: medium.Quantities, TimeStep: medium.TimeStep,
+	}
+	err := checkEquations(t.sources[0].equations, len(medium.Channels()))
+	if err == nil {
+		h.Mean, h.Scale, err = t.measureChannels(len(medium.Channels()))
+	}
+	if err == nil {
+		t.Model, err = newModel(h, env.NewRandom("encoder weights", j.Seed))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range t.shards {
+		first, last := par.Span(i, shardCount, s.Windows)
+		lo, hi := par.Span(i, shardCount, points)
+		t.shards[i] = newShard(t.Model, s, t.sources[first:last], hi-lo)
+	}
+	for i, net := range t.nets {
+		t.layers = append(t.layers, newSoaps(net, t.shards[0].grads[i])...)
+	}
+	t.runLayer = func(i int) { t.layers[i].step(t.rate, t.gradScale) }
+	t.runShard = func(i int) {
+		t.shards[i].draw()
+		t.shards[i].differentiate()
+	}
+	return t, nil
+}
+
+// scratchBytes estimates the memory of the passes.
+func (s *Settings) scratchBytes(sensors sensor.Settings) int {
+	readings, decoder := sensors.Window*mostSensors(sensors), s.Latent+4*s.Harmonics
+	for _, width := range s.Decoder {
+		decoder += width
+	}
+	place := placeWidth + 4*s.Harmonics + 2*s.Features
+	return 4 * 2 * (s.Windows*(readings*place+min(readings, s.Fitted)*decoder) + 2*nn.JetBlocks*s.Points*decoder)
+}
+
+// sample visits that many fresh windows.
+func (t *trainer) sample(count int, visit func(w *sensor.Window)) {
+	for i := range count {
+		visit(t.sources[i%len(t.sources)].next())
+	}
+}
+
+// measureChannels returns the mean and the spread of each channel's readings. A
+// channel that is never read, or never varies, takes the largest spread.
+func (t *trainer) measureChannels(channels int) (mean, scale []float32, err error) {
+	const windows = 1024
+	readings := make([][]float64, channels)
+	t.sample(windows, func(w *sensor.Window) {
+		for i, value := range w.Values {
+			if w.Mask[i] == 1 {
+				readings[i%channels] = append(readings[i%channels], float64(value))
+			}
+		}
+	})
+	mean, scale = make([]float32, channels), make([]float32, channels)
+	largest := float32(0)
+	for c, values := range readings {
+		if len(values) > 0 {
+			centre, spread := stat.PopMeanStdDev(values, nil)
+			mean[c], scale[c], largest = float32(centre), float32(spread), max(largest, float32(spread))
+		}
+	}
+	if largest < leastScale {
+		return nil, nil, errors.New("the sensors read nothing that varies, so there is nothing to encode")
+	}
+	for c := range scale {
+		if scale[c] < leastScale {
+			scale[c] = largest
+		}
+	}
+	return mean, scale, nil
+}
+
+// step takes one step of the optimiser on a fresh batch.
+func (t *trainer) step(step int) error {
+	t.team.Run(shardCount, t.runShard)
+	grads, loss, squares := &t.shards[0].grads, t.shards[0].loss, 0.0
+	for _, sh := range t.shards[1:] {
+		loss.Data, loss.PDE = loss.Data+sh.loss.Data, loss.PDE+sh.loss.PDE
+		for i := range grads {
+			simd.Add(grads[i], sh.grads[i])
+		}
+	}
+	for _, grad := range grads {
+		squares += float64(simd.SumSquares(grad))
+	}
+	norm := math.Sqrt(squares)
+	if math.IsNaN(norm) || math.IsInf(norm, 0) {
+		return fmt.Errorf("training diverged at step %d; lower learning_rate or pde_weight", step+1)
+	}
+
+	shortening := 1.0
+	if limit := spikeLimit * t.recentNorm; limit > 0 && norm > limit {
+		shortening = limit / norm
+	}
+	latest := max(smoothing, 1/float64(step+1))
+	t.recentNorm += latest * (shortening*norm - t.recentNorm)
+	t.recentLoss.Data += latest * (loss.Data - t.recentLoss.Data)
+	t.recentLoss.PDE += latest * (loss.PDE - t.recentLoss.PDE)
+
+	done := (float64(step) + 0.5) / float64(t.settings.Steps)
+	t.rate, t.gradScale = float32(t.settings.Rate*min(done/warmUp, (1-done)/(1-warmUp))), float32(shortening)
+	t.team.Run(len(t.layers), t.runLayer)
+	for _, net := range t.nets {
+		net.Changed()
+	}
+	return nil
+}
