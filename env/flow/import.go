@@ -10,7 +10,7 @@ import (
 	"github.com/wakegym/wakegym/env/flow/record"
 )
 
-// Once, as a period, makes a flow play once whatever its record shows.
+// Once is the value of [Settings.Period] that plays a record once, whatever it shows.
 const Once = -1
 
 // Settings say how a record becomes a flow. All are in the units of the record.

@@ -93,7 +93,7 @@ func TestOtherRecordsHaveNoPeriod(t *testing.T) {
 		"starting": func(probe, t float64) float64 { return math.Tanh(t/8) * wave(probe, t) },
 		"drifting": func(probe, t float64) float64 { return t/20 + wave(probe, t) },
 		"chirp":    func(probe, t float64) float64 { return wave(probe, t+t*t/100) },
-		"pulse":    func(probe, t float64) float64 { return math.Exp(-math.Pow(t-5-probe, 2)) },
+		"pulse":    func(probe, t float64) float64 { return math.Exp(-(t - 5 - probe) * (t - 5 - probe)) },
 		"two tones": func(probe, t float64) float64 {
 			return wave(probe, t) + 0.5*wave(2*probe, math.Phi*t)
 		},

@@ -42,6 +42,9 @@ func (d *decimalMarks) parse(cell string, line int) (float64, error) {
 		// A typographic minus, and Fortran's exponent.
 		value, err = strconv.ParseFloat(strings.ReplaceAll(strings.ReplaceAll(plain, "−", "-"), "D", "e"), 64)
 	}
+	if err != nil && strings.Trim(cell, "+-0123456789.,' \u00a0\u202f") == "" {
+		return 0, fmt.Errorf("is %.40q; write numbers with one decimal mark, any sign in front, and nothing between thousands", cell)
+	}
 	if err != nil || math.Abs(value) > math.MaxFloat32 {
 		return 0, fmt.Errorf("is %.40q, which is not a finite number", cell)
 	}

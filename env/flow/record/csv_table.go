@@ -2,6 +2,7 @@ package record
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -20,7 +22,9 @@ type table struct {
 	file *io.SectionReader
 	// skipped is the number of lines up to and including the header.
 	skipped int
-	marks   decimalMarks
+	// bareCR means that lines end in CR alone.
+	bareCR bool
+	marks  decimalMarks
 }
 
 // A row holds the values of a line, by column. Those that are missing are NaN.
@@ -37,7 +41,16 @@ const longestTitle = 1 << 16
 // text reads the file from its start, as UTF-8.
 func (t *table) text() *bufio.Reader {
 	raw := bufio.NewReaderSize(io.NewSectionReader(t.file, 0, t.file.Size()), 1<<18)
-	return bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), longestTitle)
+	text := transform.NewReader(raw, unicode.BOMOverride(transform.Nop))
+	if t.bareCR {
+		text = transform.NewReader(text, runes.Map(func(r rune) rune {
+			if r == '\r' {
+				return '\n'
+			}
+			return r
+		}))
+	}
+	return bufio.NewReaderSize(text, longestTitle)
 }
 
 // openTable takes the first line that names all the columns as the header.
@@ -47,21 +60,22 @@ func openTable(file *io.SectionReader) (*table, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
+	if !bytes.Contains(start, []byte("\n")) {
+		t.bareCR, start = true, bytes.ReplaceAll(start, []byte("\r"), []byte("\n"))
+	}
 	fault := errors.New("no line names the columns x, y, t, u and v")
 	fewest := columnP - 1
 	for line := range strings.Lines(string(start)) {
 		t.skipped++
-		if strings.Contains(strings.TrimSpace(line), "\r") {
-			return nil, errors.New("the lines end in CR alone, or the file is not text; save it as CSV with LF or CRLF")
-		}
 		for _, separator := range ",;\t| " {
 			t.header = parseHeader(line, separator)
 			lacking := t.lacking()
-			if len(lacking) == 0 && t.repeated != "" {
+			switch {
+			case len(lacking) == 0 && t.repeated != "":
 				return nil, fmt.Errorf("line %d: two columns could be %s; rename one", t.skipped, t.repeated)
-			} else if len(lacking) == 0 {
+			case len(lacking) == 0:
 				return t, nil
-			} else if len(lacking) < fewest {
+			case len(lacking) < fewest:
 				fewest, fault = len(lacking), fmt.Errorf("line %d: the header has no column %s; it needs x, y, t, u and v",
 					t.skipped, strings.Join(lacking, " or "))
 			}
@@ -111,7 +125,7 @@ func (t *table) scan(columns int, visit func(*row) error) error {
 
 func (t *table) parse(cells []string, columns int, r *row) error {
 	if len(cells) <= slices.Max(t.columns[:]) || len(cells) > t.width && !blank(cells[t.width:]) {
-		return fmt.Errorf("it has %d cells, and the header has %d", len(cells), t.width)
+		return fmt.Errorf("the header has %d cells, separated by %q, but this row has %d", t.width, t.separator, len(cells))
 	}
 	for column, at := range t.columns[:columns] {
 		if at < 0 {
@@ -136,7 +150,8 @@ func blank(cells []string) bool {
 // isFiller tells whether a line is empty, a comment, or the header again.
 func (t *table) isFiller(cells []string) bool {
 	first := strings.TrimSpace(cells[0])
-	isComment := strings.HasPrefix(first, "#") && !isMissing(first)
+	isSpreadsheetError := slices.Contains([]string{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}, first)
+	isComment := strings.HasPrefix(first, "#") && !isSpreadsheetError
 	return blank(cells) || isComment || headerOf(cells, t.separator).columns == t.columns
 }
 
