@@ -138,7 +138,7 @@ func (p *parser) whole(message map[string]any, key string, fallback uint64) uint
 	}
 	n, ok := whole(message[key])
 	if !ok {
-		p.fail(env.BadValue, "%s must be an integer from 0 to 2^53-1, not %s", key, env.Show(message[key]))
+		p.fail(env.BadValue, "%s must be an integer within its range, not %s", key, env.Show(message[key]))
 	}
 	return n
 }
