@@ -14,16 +14,18 @@ venv = VecNormalize(wakegym.make_sb3_vec("Vortex-v0", num_envs=256))
 model = PPO(
     "MlpPolicy",
     venv,
-    n_steps=64,
+    n_steps=32,
     batch_size=1024,
-    n_epochs=5,
-    learning_rate=lambda remaining: 2e-3 * remaining,
-    policy_kwargs={"log_std_init": -1},
+    n_epochs=4,
+    gae_lambda=0.8,
+    ent_coef=0.03,  # With less, it settles for leaving the arena early whenever the way is long.
+    learning_rate=lambda remaining: 3e-3 * remaining,
+    policy_kwargs={"log_std_init": -1, "activation_fn": torch.nn.ReLU},
     device="cpu",
     seed=0,
     verbose=1,
 )
-model.learn(2_000_000, log_interval=10)
+model.learn(1_000_000, log_interval=10)
 
 
 def policy(obs):

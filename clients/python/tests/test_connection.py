@@ -7,11 +7,13 @@ import traceback
 
 import gymnasium as gym
 import msgpack
+import numpy as np
 import pytest
 import trustme
 from support import VORTEX, assert_same
 
 import wakegym
+from wakegym.websocket import WebSocket
 
 TOKEN = "correct-horse-battery-staple"
 
@@ -38,7 +40,7 @@ def test_silence_needs_no_thread_and_meets_no_timeout(keep, cleanup):
     cleanup.callback(socket.setdefaulttimeout, None)
     socket.setdefaulttimeout(1)
     threads = set(threading.enumerate())
-    stream = keep(wakegym.Env(VORTEX))._batch._connection._socket
+    stream = keep(wakegym.Env(VORTEX))._batch._connection._websocket.socket
     assert stream.gettimeout() is None
     assert stream.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
     assert set(threading.enumerate()) <= threads
@@ -85,6 +87,49 @@ def test_a_server_that_dies(keep, serve):
         env.step([0])
     with pytest.raises(ConnectionError, match=f"cannot connect to the server at {url}"):
         env.reset()
+
+
+def test_a_server_that_stops_says_why(keep, serve):
+    url, process = serve()
+    env = keep(gym.make(VORTEX, server=url))
+    process.terminate()
+    process.wait()
+    with pytest.raises(ConnectionError, match="closed the connection: the server is stopping"):
+        env.reset()
+
+
+def test_a_refused_connection_says_why(keep, serve):
+    url, _ = serve("--max-sessions", "1")
+    keep(gym.make(VORTEX, server=url))
+    with pytest.raises(ConnectionError, match=r"HTTP 503: .*sessions"):
+        gym.make(VORTEX, server=url)
+
+
+@pytest.mark.parametrize("size", [0, 125, 126, 65535, 65536])
+def test_messages_at_each_limit_of_a_length_field(keep, relay, cleanup, size):
+    websocket = WebSocket(relay.url, "", "")
+    cleanup.callback(websocket.release)
+    relay.deliver = lambda client, frame: (client.send(bytes(size)), client.send(client.recv()))
+    websocket.send(msgpack.packb({"op": "list"}))
+    assert websocket.receive() == bytes(size)
+    payload = np.random.default_rng(0).bytes(size)
+    websocket.send(payload)
+    assert websocket.receive() == payload
+
+
+@pytest.mark.parametrize(
+    ("wire", "message"),
+    [
+        (b"\x81\x01a", "type 0x1"),
+        (b"\xc2\x00", "type 0x42"),
+        (b"\x82\x80", "masked"),
+        (b"\x82\x7f" + b"\x7f" * 8, "more than"),
+    ],
+)
+def test_frames_that_no_server_may_send(keep, relay, wire, message):
+    relay.deliver = lambda client, frame: client.socket.sendall(wire)
+    with pytest.raises(ConnectionError, match=message):
+        gym.make(VORTEX, server=relay.url)
 
 
 @pytest.mark.parametrize("reply", [b"\xc1", msgpack.packb([1]), msgpack.packb({"obs": b"1234"})])

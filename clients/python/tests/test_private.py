@@ -17,21 +17,23 @@ import wakegym
 from wakegym.private import shared_server
 
 OWNER = """
-import os, signal, sys, wakegym
+import os, signal, sys, time, wakegym
 env = wakegym.Env("Vortex-v0")
 env.reset()
-url = wakegym.private.shared_server({}).url
+signal.signal(signal.SIGINT, signal.SIG_IGN)
 if os.fork() == 0:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    print(url, flush=True)
+    os.close(1)
     sys.stdin.read()
     os._exit(0)
-signal.signal(signal.SIGINT, lambda *_: None)
-signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-print(url, flush=True)
-signal.sigwait([signal.SIGINT])
-env.step([0])
-print("stepped", flush=True)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    print(wakegym.private.shared_server({}).url, flush=True)
+    for _ in range(3000):
+        time.sleep(0.02)
+except KeyboardInterrupt:
+    for _ in range(100):
+        env.reset()
+    print("carried on", flush=True)
 """
 
 
@@ -53,8 +55,7 @@ def owner(cleanup):
         subprocess.Popen([sys.executable, "-c", OWNER], text=True, process_group=0, **pipes)
     )
     cleanup.callback(process.kill)
-    (url,) = {process.stdout.readline().strip() for _ in ("parent", "child")}
-    return process, url
+    return process, process.stdout.readline().strip()
 
 
 def test_it_dies_with_a_killed_owner_whose_child_lives_on(owner):
@@ -66,7 +67,7 @@ def test_it_dies_with_a_killed_owner_whose_child_lives_on(owner):
 def test_it_survives_ctrl_c_and_ends_with_its_owner(owner):
     process, url = owner
     os.killpg(process.pid, signal.SIGINT)
-    assert process.stdout.readline() == "stepped\n"
+    assert process.stdout.readline() == "carried on\n"
     assert process.wait() == 0
     wait_until_gone(url)
 

@@ -68,7 +68,7 @@ class Batch:
         return self._tensors(request if mask is None else request | {"mask": mask.tobytes()})
 
     def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
-        return list(self._request({"op": "snapshot", "mask": self._mask_bytes(mask)})["snapshots"])
+        return list(self._connection.request({"op": "snapshot", "mask": self._mask_bytes(mask)})["snapshots"])
 
     def restore(self, snapshots: Sequence[bytes | None]) -> Message:
         if isinstance(snapshots, bytes):
@@ -76,7 +76,7 @@ class Batch:
         return self._begin({"op": "restore", "snapshots": list(snapshots)}, every_slot=None not in snapshots)
 
     def score(self) -> Message:
-        return self._request({"op": "score"})
+        return self._connection.request({"op": "score"})
 
     def close(self) -> None:
         self._connection.close()
@@ -113,17 +113,12 @@ class Batch:
         return reply
 
     def _tensors(self, request: Message) -> Message:
-        reply = self._request(request)
+        reply = self._connection.request(request)
         found = (len(reply.get("obs", b"")), len(reply.get("info", b"")), len(reply.get("reward", b"")))
         if found != self._reply_bytes:
             cause = f"obs, info and reward have {found} bytes, not {self._reply_bytes}"
             raise self._connection.give_up(f"breaks the protocol: {cause}")
         return reply
-
-    def _request(self, request: Message) -> Message:
-        if self._connection.fault is not None:
-            raise ConnectionError(f"{self._connection.fault}; reset every slot to go on")
-        return self._connection.request(request)
 
     def __getstate__(self) -> tuple[dict[str, Any], list[bytes | None]]:
         """A copy or a pickle holds snapshots in place of the connection."""

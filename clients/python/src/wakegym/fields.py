@@ -88,10 +88,22 @@ class InfoLayout(Layout):
             for name, kind, shape, place, _, _ in self.fields
         }
 
+    def each(self, rows: Array) -> list[Info]:
+        """Returns what `one` does for each row, in less time."""
+        infos: list[Info] = [{} for _ in range(len(rows))]
+        for field in self.fields if infos else ():
+            column, name = _column(rows, field), field.name
+            for info, value in zip(infos, column if field.shape else column.tolist(), strict=True):
+                info[name] = value
+        return infos
+
     def columns(self, rows: Array, present: Array) -> Info:
         """Returns a vector environment's info: for each field an array, and the mask of slots that have it."""
         info: Info = {}
-        for name, kind, shape, place, _, _ in self.fields:
-            info[name] = rows[:, place].reshape(len(rows), *shape).astype(kind)
-            info["_" + name] = present.copy()
+        for field in self.fields:
+            info[field.name], info["_" + field.name] = _column(rows, field), present.copy()
         return info
+
+
+def _column(rows: Array, field: Field) -> Array:
+    return rows[:, field.place].reshape(len(rows), *field.shape).astype(field.kind)

@@ -57,11 +57,15 @@ class SB3VecEnv(VecEnv):
         self._returns += tables.reward
         self._lengths += 1
         if self._full_info:
-            infos = [self._batch.info.one(row) | {"TimeLimit.truncated": False} for row in tables.info]
+            infos = [info | {"TimeLimit.truncated": False} for info in self._batch.info.each(tables.info)]
         else:
             infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
-        for row, slot in enumerate(np.flatnonzero(tables.ended).tolist()):
-            infos[slot] = self._final_info(tables, row, slot)
+        ended = np.flatnonzero(tables.ended).tolist()
+        for slot, info, obs in zip(ended, self._batch.info.each(tables.final_info), tables.final_obs, strict=True):
+            info["terminal_observation"] = self._batch.observation.present(obs)
+            info["TimeLimit.truncated"] = tables.truncated.item(slot)
+            info["episode"] = self._episode(slot)
+            infos[slot] = info
         return self._started(tables, tables.ended), tables.reward.copy(), tables.ended, infos
 
     def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
@@ -90,19 +94,13 @@ class SB3VecEnv(VecEnv):
         """Answers yes for Monitor, whose "episode" infos the slots have."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
-    def _final_info(self, tables: Tables, row: int, slot: int) -> Info:
-        info = self._batch.info.one(tables.final_info[row])
-        info["terminal_observation"] = self._batch.observation.present(tables.final_obs[row])
-        info["TimeLimit.truncated"] = tables.truncated.item(slot)
-        info["episode"] = {
-            "r": self._returns.item(slot),
-            "l": self._lengths.item(slot),
-            "t": time.monotonic() - self._made_at,
-        }
-        return info
+    def _episode(self, slot: int) -> Info:
+        return {"r": self._returns.item(slot), "l": self._lengths.item(slot), "t": time.monotonic() - self._made_at}
 
     def _started(self, tables: Tables, started: Array) -> Observation:
         self._returns[started] = self._lengths[started] = 0
-        for slot in np.flatnonzero(started).tolist():
-            self.reset_infos[slot] = self._batch.info.one(tables.info[slot])
+        for slot, info in zip(
+            np.flatnonzero(started).tolist(), self._batch.info.each(tables.info[started]), strict=True
+        ):
+            self.reset_infos[slot] = info
         return self._batch.observation.present(tables.obs)
