@@ -14,7 +14,7 @@ import pytest
 from support import VORTEX, assert_same
 
 import wakegym
-from wakegym.private import shared_server
+from wakegym.private import program, shared_server
 
 OWNER = """
 import os, signal, sys, time, wakegym
@@ -122,3 +122,13 @@ def test_a_failed_start_gives_the_servers_reason(tmp_path):
     (tmp_path / "rubbish").write_text("not an encoder")
     with pytest.raises(ConnectionError, match=r"did not start: wakegym: .*encoder"):
         gym.make(VORTEX, encoders={"mine": tmp_path / "rubbish"})
+
+
+def test_it_serves_the_current_contents_of_an_encoder_file(keep, tmp_path):
+    path, latents = tmp_path / "mine.safetensors", []
+    for seed in "01":
+        train = ["pir", "train", "--hp", "steps=1", "--seed", seed, "--out", path, "--force", "--picture=false"]
+        subprocess.run([program(), *train], check=True)
+        env = keep(gym.make(VORTEX, observe="latent", encoder="mine", encoders={"mine": path}))
+        latents.append(env.reset(seed=0)[0].tolist())
+    assert latents[0] != latents[1]

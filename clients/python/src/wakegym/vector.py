@@ -90,7 +90,8 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         return self._started(*self._slots.restore(snapshots))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._batch.close()
+        if hasattr(self, "_batch"):  # Older Gymnasium also closes an environment whose constructor failed.
+            self._batch.close()
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
         if seed is None:

@@ -1,8 +1,8 @@
 """A blocking WebSocket, with no thread, event loop, proxy or pings of its own.
 
 The websockets library does the handshake and the masking. The frames' headers
-(RFC 6455, section 5.2) are written and read here, because the libraries that do
-so all take longer over them than the server takes over a step.
+(RFC 6455, section 5.2) are written and read here, because the library's parser
+would add a quarter to what a single environment's step costs in Python.
 """
 
 import contextlib
