@@ -16,10 +16,12 @@ import (
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/version"
+	"github.com/wakegym/wakegym/scenario"
 )
 
 // Main runs the process's command line, and exits with status 1 if it fails.
-// The registry's first environment is the default.
+// The registry's first environment is the default, and each task with a field gets
+// sensors and encoders.
 func Main(registry env.Registry) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal kills at once
@@ -38,12 +40,12 @@ type program struct {
 
 // Run runs one command line, given without the program's name.
 func Run(ctx context.Context, registry env.Registry, args []string, stdout, stderr io.Writer) error {
-	p := &program{registry, stdout, stderr}
+	p := &program{scenario.Assemble(registry), stdout, stderr}
 	app := &urfave.App{
 		Name:                      "wakegym",
 		Usage:                     "train and compare control agents in fluids",
 		Version:                   version.Number,
-		Commands:                  []*urfave.Command{p.trainCommand(), p.evalCommand(), p.serveCommand(), p.envsCommand(), p.agentsCommand()},
+		Commands:                  []*urfave.Command{p.trainCommand(), p.evalCommand(), p.serveCommand(), p.pirCommand(), p.envsCommand(), p.agentsCommand()},
 		Writer:                    stdout,
 		ErrWriter:                 stderr,
 		DisableSliceFlagSeparator: true,
@@ -52,6 +54,7 @@ func Run(ctx context.Context, registry env.Registry, args []string, stdout, stde
 	}
 	app.Action = chooseCommand(app.Commands)
 	guardUsage(app.Commands)
+	p.takeFiles(app.Commands)
 	return app.RunContext(ctx, append([]string{app.Name}, args...))
 }
 

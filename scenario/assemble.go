@@ -10,14 +10,19 @@ import (
 
 // The values that assembly adds to the option observe.
 const (
-	observeSensors = "sensors"
+	observeSensors  = "sensors"
+	observeLatent   = "latent"
+	observeEstimate = "estimate"
 	// observeOwn stands for the observation of a task that has no such option.
 	observeOwn = "state"
 )
 
-// Assemble returns the registry with sensors for each task that is an
-// [env.Measurable]. Definitions that have the option sensors already stay as they
-// are, so assembling twice changes nothing. No fingerprint changes.
+// Assemble returns the registry with sensors and an encoder's stage for each task
+// that is an [env.Measurable]. No fingerprint changes. A definition that has one
+// of the added options already stays as it is, so assembling twice changes nothing.
+//
+// To register an encoder, offer its [*pirenc.Model] to the option encoder: see
+// [env.Registry.Offer].
 func Assemble(registry env.Registry) env.Registry {
 	registry = slices.Clone(registry)
 	for i, d := range registry {
@@ -35,7 +40,16 @@ func Assemble(registry env.Registry) env.Registry {
 }
 
 func assemble(d env.Definition, medium env.Medium) env.Definition {
-	added := []string{observeSensors}
+	encoded := []string{observeLatent}
+	if medium.Felt != "" {
+		encoded = append(encoded, observeEstimate)
+	}
+	added := slices.Concat([]string{observeSensors}, encoded)
+	options := slices.Concat(onlyWith(added, sensor.Options(medium)), onlyWith(encoded, env.Declare(encoderSettings{Name: "pir"})))
+	if slices.ContainsFunc(options, func(o env.Option) bool { return d.Options.Has(o.Name) }) {
+		return d
+	}
+
 	d.Options = slices.Clone(d.Options)
 	if !d.Options.Has("observe") {
 		d.Options = append(d.Options, env.Option{Name: "observe", Type: env.String, Default: observeOwn, Choices: []string{observeOwn}, Help: "what the agent sees"})
@@ -43,10 +57,10 @@ func assemble(d env.Definition, medium env.Medium) env.Definition {
 	observe, _ := d.Options.Find("observe")
 	own, prepare := env.Values{"observe": observe.Default}, d.Prepare
 	observe.Choices = slices.Concat(observe.Choices, added)
-	d.Options = slices.Concat(d.Options, onlyWith(added, sensor.Options(medium)))
+	d.Options = slices.Concat(d.Options, options)
 
 	d.Prepare = func(resolved env.Values) (func() env.Task, error) {
-		mode := resolved["observe"].(string)
+		mode, _ := resolved["observe"].(string)
 		if !slices.Contains(added, mode) {
 			return prepare(resolved)
 		}
@@ -57,6 +71,9 @@ func assemble(d env.Definition, medium env.Medium) env.Definition {
 		array, err := sensor.NewArray(newTask, resolved)
 		if err != nil {
 			return nil, err
+		}
+		if mode != observeSensors {
+			return env.Fill[encoderSettings](resolved).tasks(array, mode == observeEstimate)
 		}
 		return func() env.Task { return array.NewTask() }, nil
 	}

@@ -3,6 +3,8 @@
 package scenario
 
 import (
+	"maps"
+
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/sink"
 	"github.com/wakegym/wakegym/env/vortex"
@@ -11,8 +13,10 @@ import (
 // Builtin returns the built-in environments. The first is the default.
 func Builtin() env.Registry {
 	registry := env.Registry{vortex.Feng(), vortex.Gunnarson(), sink.Definition()}
-	for i, d := range registry {
-		registry[i].Tuned = tuned(d.ID)
+	for i, d := range Assemble(registry) {
+		d.Tuned = map[string]env.Values{"pir": tunedEncoder(d.ID)}
+		maps.Copy(d.Tuned, tuned(d.ID))
+		registry[i] = withEmbedded(d)
 	}
-	return Assemble(registry)
+	return registry
 }

@@ -63,6 +63,8 @@ func TestContractOverTheWire(t *testing.T) {
 	remote := client.Client{URL: url}
 	for _, suite := range []envtest.Suite{
 		{ID: "Vortex-v0", Options: env.Values{"observe": "sensors", "sensor_positions": []float64{2, 0, 5, 1, 9, 9}, "sensor_noise": 0.1}},
+		{ID: "Vortex-v0", Options: env.Values{"observe": "estimate", "sensors": "surrounding"}},
+		{ID: "Sink-v0", Options: env.Values{"observe": "latent", "sensors": "faulty", "encoder": "ae"}},
 	} {
 		suite.Make = remote.Make
 		t.Run(fmt.Sprint(suite.ID, " ", suite.Options["observe"]), suite.Run)
@@ -144,6 +146,13 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"Vortex-v0", env.Values{"sensors": "faulty"}, "no effect with observe=velocity"},
 		{"Sink-v0", env.Values{"observe": "sensors", "modalities": "all"}, `unknown option "modalities"`},
+		{"Sink-v0", env.Values{"observe": "estimate"}, "must be one of field, sensors, latent"},
+		{"Sink-v0", env.Values{"observe": "latent", "sink_strength": 5}, "with sink_strength 2.5, and here that is 5"},
+		{"Vortex-v0", env.Values{"observe": "sensors", "encoder": "ae"}, "no effect with observe=sensors"},
+		{"Vortex-v0", env.Values{"observe": "latent", "encoder": "mine"}, "--encoder mine=FILE"},
+		{"Vortex-v0", env.Values{"observe": "latent", "flow": "re400"}, "with Reynolds number 100"},
+		{"Vortex-v0", env.Values{"observe": "latent", "time_step": 0.2}, "with time_step 0.3"},
+		{"Vortex-v0", env.Values{"observe": "latent", "arena": []float64{1, -2, 9, 2}}, "a field within [1 -2 8 2]"},
 	} {
 		if _, err := scenario.Builtin().Problem(c.id, c.options); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s %v: got %v, want %q", c.id, c.options, err, c.want)

@@ -1,0 +1,94 @@
+package scenario
+
+import (
+	"embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
+	"github.com/wakegym/wakegym/pirenc"
+)
+
+//go:generate -command train go run ../cmd/wakegym pir train --force --picture=false
+//go:generate train --env Vortex-v0 --out encoders/Vortex-v0-pir.safetensors
+//go:generate train --env Vortex-v0 --hp pde_weight=0 --out encoders/Vortex-v0-ae.safetensors
+//go:generate train --env Vortex400-v0 --out encoders/Vortex400-v0-pir.safetensors
+//go:generate train --env Vortex400-v0 --hp pde_weight=0 --out encoders/Vortex400-v0-ae.safetensors
+//go:generate train --env Sink-v0 --out encoders/Sink-v0-pir.safetensors
+//go:generate train --env Sink-v0 --hp pde_weight=0 --out encoders/Sink-v0-ae.safetensors
+
+//go:embed encoders/*.safetensors
+var embedded embed.FS
+
+// encoderSettings are the options of the observations that use an encoder.
+type encoderSettings struct {
+	Name string `option:"encoder" help:"pir, its baseline ae, or a name that the server was given with --encoder"`
+	// Each offer is a *pirenc.Model, or a lazyEncoder.
+	Offers env.Offers `offers:"encoder"`
+}
+
+// A lazyEncoder is read on first use.
+type lazyEncoder func() (*pirenc.Model, error)
+
+// withEmbedded offers an assembled built-in environment its two encoders.
+func withEmbedded(d env.Definition) env.Definition {
+	for _, name := range []string{"pir", "ae"} {
+		path := fmt.Sprintf("encoders/%s-%s.safetensors", d.ID, name)
+		var err error
+		d, err = d.Offer("encoder", name, lazyEncoder(sync.OnceValues(func() (*pirenc.Model, error) {
+			data, err := embedded.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			return pirenc.Read(data)
+		})))
+		if err != nil {
+			panic(fmt.Sprintf("the built-in %s cannot take an encoder: %v", d.ID, err))
+		}
+	}
+	return d
+}
+
+// tunedEncoder returns the settings of training that suit a built-in environment
+// better than the defaults, which were chosen on Vortex-v0.
+func tunedEncoder(id string) env.Values {
+	switch id {
+	case "Vortex400-v0":
+		return env.Values{"steps": 30000, "harmonics": 12, "pde_weight": 0.3, "learning_rate": 3e-3}
+	case "Sink-v0":
+		return env.Values{"steps": 20000, "harmonics": 3, "pde_weight": 0.1}
+	}
+	return nil
+}
+
+// model returns the encoder that the option names.
+func (s encoderSettings) model() (*pirenc.Model, error) {
+	switch offer := s.Offers[s.Name].(type) {
+	case *pirenc.Model:
+		return offer, nil
+	case lazyEncoder:
+		return offer()
+	}
+	known := "there is none yet; wakegym pir train makes one"
+	if len(s.Offers) > 0 {
+		known = "known: " + strings.Join(slices.Sorted(maps.Keys(s.Offers)), ", ")
+	}
+	return nil, fmt.Errorf("option encoder: %s is not registered (%s); whatever starts the server needs --encoder %.64s=FILE", env.Show(s.Name), known, s.Name)
+}
+
+// tasks puts the encoder after the sensors.
+func (s encoderSettings) tasks(array *sensor.Array, estimate bool) (func() env.Task, error) {
+	model, err := s.model()
+	if err != nil {
+		return nil, err
+	}
+	newTask, err := model.Tasks(array, estimate)
+	if err != nil {
+		return nil, fmt.Errorf("option encoder: %s %w; wakegym pir train makes one for these options", s.Name, err)
+	}
+	return newTask, nil
+}

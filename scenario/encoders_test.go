@@ -1,0 +1,168 @@
+package scenario_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
+	"github.com/wakegym/wakegym/pirenc"
+	"github.com/wakegym/wakegym/scenario"
+)
+
+// encoded returns the encoder and the sensors of a built-in problem.
+func encoded(t *testing.T, id string, options env.Values) (*pirenc.Model, *sensor.Array) {
+	t.Helper()
+	problem, err := scenario.Builtin().Problem(id, options.With(env.Values{"observe": "latent"}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	task := problem.NewTask()
+	sensors, _ := env.As[*sensor.Task](task)
+	return pirenc.ModelOf(task), sensors.Array
+}
+
+func TestEmbeddedEncodersComeFromTheDefaults(t *testing.T) {
+	for _, d := range scenario.Builtin() {
+		for name, flags := range map[string]string{"pir": "", "ae": " --hp pde_weight=0"} {
+			model, _ := encoded(t, d.ID, env.Values{"encoder": name})
+			if want := "wakegym pir train --env " + d.ID + flags + " --seed 0"; model.Command != want {
+				t.Errorf("%s of %s was made by %q, want %q", name, d.ID, model.Command, want)
+			}
+		}
+	}
+}
+
+func TestEmbeddedEncoderIsAccurate(t *testing.T) {
+	for _, modalities := range []string{"all", "random"} {
+		model, array := encoded(t, "Vortex-v0", env.Values{"modalities": modalities})
+		e, err := model.Evaluate(t.Context(), array, 7)
+		if err != nil || !(e.Consistency <= 0.1 && e.Frequency <= 0.045 && e.Fields[0] <= 0.02) {
+			t.Errorf("with %s modalities the errors are %.4f (%v)", modalities, e, err)
+		}
+	}
+}
+
+func TestEstimateFollowsTheTrueFlow(t *testing.T) {
+	for id, tolerance := range map[string]float64{"Vortex-v0": 0.02, "Vortex400-v0": 0.08} {
+		d, _ := scenario.Builtin().Find(id)
+		for _, layout := range layouts {
+			const size, steps = 64, 10
+			e, out, actions := start(t, d, env.Values{"observe": "estimate", "sensors": layout}, size)
+			spec, squares := e.Spec(), 0.0
+			for range steps {
+				step(t, e, actions, out)
+				for slot := range size {
+					estimate := env.Row(out.Obs, slot, spec.Observation.Size())[spec.Observation.Offset("estimate"):]
+					flow := env.Row(out.Info, slot, spec.Info.Size())[spec.Info.Offset("flow"):]
+					squares += math.Pow(math.Hypot(float64(estimate[0])-flow[0], float64(estimate[1])-flow[1]), 2)
+				}
+			}
+			if rms := math.Sqrt(squares / (size * steps)); !(rms < tolerance) {
+				t.Errorf("%s, %s: the estimate is out by %.3f rms", id, layout, rms)
+			}
+		}
+	}
+}
+
+func TestTotalFailureGivesAFiniteObservation(t *testing.T) {
+	for _, d := range scenario.Builtin() {
+		e, out, actions := start(t, d, env.Values{"observe": "latent", "sensors": "faulty", "fault_rate": 1}, 2)
+		if step(t, e, actions, out); !env.Finite(out.Obs) {
+			t.Errorf("%s observes %v", d.ID, out.Obs)
+		}
+	}
+}
+
+func TestOfferedEncoderEntersTheFingerprint(t *testing.T) {
+	var fingerprints []string
+	for _, name := range []string{"pir", "ae", "pir"} {
+		model, _ := encoded(t, "Vortex-v0", env.Values{"encoder": name})
+		registry, err := scenario.Builtin().Offer("encoder", "mine", model)
+		if err != nil {
+			t.Fatal(err)
+		}
+		problem, err := registry.Problem("Vortex-v0", env.Values{"observe": "latent", "encoder": "mine"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		fingerprints = append(fingerprints, problem.Spec.Fingerprint)
+		if _, err := registry.Offer("encoder", "ae", model); err == nil || !strings.Contains(err.Error(), "taken") {
+			t.Errorf("offering a name twice gives %v", err)
+		}
+	}
+	if fingerprints[0] == fingerprints[1] || fingerprints[0] != fingerprints[2] {
+		t.Errorf("the fingerprints are %v", fingerprints)
+	}
+}
+
+func TestEncoderServesMilderOptions(t *testing.T) {
+	encoded(t, "Sink-v0", env.Values{"sink_strength": 0, "cost_scale": 1})
+	encoded(t, "Vortex-v0", env.Values{"arena": []float64{2, -2, 7, 2}, "swim_speed": 1, "window": 2, "sensor_count": 100})
+}
+
+// An equation that a task declares must hold for its own field.
+func TestFieldsObeyTheirEquations(t *testing.T) {
+	for _, d := range scenario.Builtin() {
+		problem, _ := d.Problem(nil)
+		task := problem.NewTask()
+		task.Reset(3, nil)
+		field, _ := env.As[env.Measurable](task)
+		governed, _ := env.As[env.Governed](task)
+		medium := field.Medium()
+		b, h := env.Rect{X0: 2, Y0: -1.5, X1: 7, Y1: 1.5}, 0.1
+		if !medium.Passive {
+			b, h = env.Rect{X0: 0.05, Y0: 0.05, X1: 0.95, Y1: 0.7}, 0.01
+			// The first sink's effect settles while the others go to a wall.
+			for _, action := range append([]float32{0}, slices.Repeat([]float32{1}, 10)...) {
+				task.Step([]float32{action})
+			}
+		}
+		factor := func(f env.Factor, x, y float64) float64 {
+			at := func(dx, dy, t float64) float64 {
+				values := make([]float64, 3)
+				field.Measure(x+dx, y+dy, t, values)
+				return values[f.Channel]
+			}
+			switch {
+			case f.Derivative == env.AlongX:
+				return (at(h, 0, 0) - at(-h, 0, 0)) / (2 * h)
+			case f.Derivative == env.AlongY:
+				return (at(0, h, 0) - at(0, -h, 0)) / (2 * h)
+			case f.Derivative == env.Laplacian:
+				return (at(h, 0, 0) + at(-h, 0, 0) + at(0, h, 0) + at(0, -h, 0) - 4*at(0, 0, 0)) / (h * h)
+			case f.Derivative == env.Itself:
+				return at(0, 0, 0)
+			case medium.Passive:
+				return (at(0, 0, h) - at(0, 0, -h)) / (2 * h)
+			}
+			return 0
+		}
+		points := make([]float64, 1000)
+		sensor.Scatter(points, b, env.NewRandom("test", 0))
+		for i, equation := range governed.Equations() {
+			var residuals, sizes float64
+			for point := range slices.Chunk(points, 2) {
+				x, y, sum := point[0], point[1], 0.0
+				for _, term := range equation.Terms {
+					value := term.Scale
+					for _, known := range []func(x, y float64) float64{term.Known, equation.Weight} {
+						if known != nil {
+							value *= known(x, y)
+						}
+					}
+					for _, f := range term.Factors {
+						value *= factor(f, x, y)
+					}
+					sum, sizes = sum+value, sizes+math.Abs(value)
+				}
+				residuals += math.Abs(sum)
+			}
+			if !(residuals < 0.03*sizes) {
+				t.Errorf("%s: the residual of equation %d is %.3f of its terms", d.ID, i, residuals/sizes)
+			}
+		}
+	}
+}
