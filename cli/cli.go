@@ -42,10 +42,13 @@ type program struct {
 func Run(ctx context.Context, registry env.Registry, args []string, stdout, stderr io.Writer) error {
 	p := &program{scenario.Assemble(registry), stdout, stderr}
 	app := &urfave.App{
-		Name:                      "wakegym",
-		Usage:                     "train and compare control agents in fluids",
-		Version:                   version.Number,
-		Commands:                  []*urfave.Command{p.trainCommand(), p.evalCommand(), p.serveCommand(), p.pirCommand(), p.envsCommand(), p.agentsCommand()},
+		Name:    "wakegym",
+		Usage:   "train and compare control agents in fluids",
+		Version: version.Number,
+		Commands: []*urfave.Command{
+			p.trainCommand(), p.evalCommand(), p.benchCommand(), p.pirCommand(), p.flowCommand(),
+			p.serveCommand(), p.checkCommand(), p.envsCommand(), p.agentsCommand(),
+		},
 		Writer:                    stdout,
 		ErrWriter:                 stderr,
 		DisableSliceFlagSeparator: true,
@@ -55,7 +58,7 @@ func Run(ctx context.Context, registry env.Registry, args []string, stdout, stde
 	app.Action = chooseCommand(app.Commands)
 	guardUsage(app.Commands)
 	p.takeFiles(app.Commands)
-	return app.RunContext(ctx, append([]string{app.Name}, args...))
+	return app.RunContext(ctx, append([]string{app.Name}, flagsFirst(app.Commands, args)...))
 }
 
 // chooseCommand is the action of a command that only has subcommands.
@@ -85,7 +88,7 @@ func guardUsage(commands []*urfave.Command) {
 		allowed := min(len(command.ArgsUsage), 1)
 		command.Before = func(c *urfave.Context) error {
 			if c.NArg() > allowed {
-				return usageError(c, fmt.Errorf("unexpected argument %q; flags go first", c.Args().Get(allowed)), true)
+				return usageError(c, fmt.Errorf("unexpected argument %q", c.Args().Get(allowed)), true)
 			}
 			return nil
 		}

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"image/png"
+	"log"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +26,12 @@ import (
 const asProgram = "WAKEGYM_TEST_AS_PROGRAM"
 
 func TestMain(m *testing.M) {
+	if slices.Contains(os.Args, "outside-agent") {
+		if err := outsideAgent(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if os.Getenv(asProgram) != "" {
 		cli.Main(scenario.Builtin())
 		return

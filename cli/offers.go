@@ -29,7 +29,7 @@ func fileKinds() []fileKind {
 func (p *program) takeFiles(commands []*urfave.Command) {
 	for _, command := range commands {
 		p.takeFiles(command.Subcommands)
-		if !slices.ContainsFunc(command.Flags, func(f urfave.Flag) bool { return f.Names()[0] == "set" || f.Names()[0] == "addr" }) {
+		if !slices.ContainsFunc(command.Flags, func(f urfave.Flag) bool { return slices.Contains([]string{"set", "addr", "cell"}, f.Names()[0]) }) {
 			continue
 		}
 		for _, kind := range fileKinds() {

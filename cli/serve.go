@@ -78,15 +78,7 @@ func (p *program) serve(c *urfave.Context) error {
 		return err
 	}
 	fmt.Fprintf(p.stdout, "listening on %s\n", s.URL(listener))
-	ctx, stop := context.WithCancel(c.Context)
-	defer stop()
-	if c.Bool("exit-with-stdin") {
-		go func() {
-			defer stop()
-			_, _ = io.Copy(io.Discard, c.App.Reader) // a failure means the same as the end
-		}()
-	}
-	return s.Serve(ctx, listener)
+	return s.Serve(untilStdinCloses(c), listener)
 }
 
 func (p *program) configureServer(c *urfave.Context) (s *server.Server, err error) {
@@ -137,4 +129,18 @@ func (p *program) serverLog(c *urfave.Context) (*slog.Logger, error) {
 		return slog.New(slog.NewJSONHandler(p.stderr, options)), nil
 	}
 	return slog.New(slog.NewTextHandler(p.stderr, options)), nil
+}
+
+// untilStdinCloses returns the command's context, which under --exit-with-stdin
+// also ends when standard input does.
+func untilStdinCloses(c *urfave.Context) context.Context {
+	if !c.Bool("exit-with-stdin") {
+		return c.Context
+	}
+	ctx, stop := context.WithCancel(c.Context)
+	go func() {
+		defer stop()
+		_, _ = io.Copy(io.Discard, c.App.Reader) // a failure means the same as the end
+	}()
+	return ctx
 }

@@ -1,0 +1,264 @@
+package bench
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/scenario"
+)
+
+func compile(t testing.TB, text string) (*Suite, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "suite.toml")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	file, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return file.Compile(scenario.Builtin(), 1)
+}
+
+func newRun(t *testing.T, text string) Run {
+	t.Helper()
+	suite, err := compile(t, text)
+	run := Run{suite, t.TempDir()}
+	if err := errors.Join(err, run.Prepare()); err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+const twoScenarios = `steps = 1e3
+seeds = [3, 4]
+episodes = 10
+
+[[scenario]]
+name = "blind"
+env = "Vortex-v0"
+options = { observe = "target" }
+
+[[scenario]]
+name = "faulty"
+env = "Vortex-v0"
+eval_options = { fault_rate = 0.5 }
+[scenario.options]
+observe = "sensors"
+sensors = "faulty"
+
+[[agent]]
+algorithm = "ppo"
+settings = { envs = 10, validations = 2, validation_episodes = 5 }
+`
+
+func TestBuiltInSuitesCompile(t *testing.T) {
+	for name, cells := range map[string]int{"smoke": 21, "sink": 13, "gunnarson": 32, "pir": 95} {
+		file, err := Read(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if suite, err := file.Compile(scenario.Builtin(), 1); err != nil || len(suite.Cells) != cells {
+			t.Errorf("%s: %v, or not %d cells", name, err, cells)
+		}
+	}
+}
+
+func TestScenariosThatDifferOnlyInWhatTheyObserveShareOnePlanner(t *testing.T) {
+	// As an editor on Windows would save it.
+	run := newRun(t, "\ufeff"+strings.ReplaceAll(twoScenarios, "\n", "\r\n"))
+	var names []string
+	for _, c := range run.Cells {
+		names = append(names, c.Name())
+	}
+	if want := "Vortex-v0@planner blind@ppo@3 faulty@ppo@3 blind@ppo@4 faulty@ppo@4"; strings.Join(names, " ") != want {
+		t.Errorf("the cells are %v", names)
+	}
+}
+
+func TestAMistakeIsReportedWithItsLine(t *testing.T) {
+	for _, c := range []struct{ old, replacement, want string }{
+		{"steps = 1e3", "steps = ", ":1: "},
+		{"steps = 1e3", "steps = -5", ":1: option steps must be an integer"},
+		{"steps = 1e3", "", ":5: this scenario has no budget"},
+		{"[3, 4]", "[3, 3]", ":2: seeds must be"},
+		{"episodes", "episode", `:3: unknown key "episode"`},
+		{"episodes = 10", "episodes = 0", ":3: option episodes must be"},
+		{"episodes = 10", `baselines = ["none"]`, `:3: unknown baseline "none"`},
+		{`"blind"`, `"../blind"`, ":6: this scenario needs a name"},
+		{`"blind"`, `"Faulty"`, `:11: the name "faulty" is taken`},
+		{`env = "Vortex-v0"`, `env = "Vortex"`, ":7: unknown environment"},
+		{`env = "Vortex-v0"`, `env = 1`, ":7: "},
+		{`"target"`, `"smell"`, ":8: option observe must be"},
+		{"fault_rate = 0.5", "sensor_count = 5", ":13: eval_options change the observation"},
+		{`sensors = "faulty"`, "sensor = 1", `:14: unknown option "sensor"`},
+		{`"ppo"`, `"dqn"`, `:19: unknown agent "dqn"`},
+		{"envs = 10", "steps = 10", ":20: steps is the scenario's budget"},
+		{"envs = 10", "convs = [1, 2, 3]", ":20: option convs has no effect"},
+		{`algorithm = "ppo"` + "\nsettings", "name = \"x\"\ncommand = [\"./missing\"]\n#", ":20: exec: "},
+		{"[[agent]]", "[[comparison]]\nscenarios = [\"blnd\"]\n[[agent]]", `:19: unknown scenario "blnd"`},
+		{"[[agent]]", "[[comparison]]\nscenarios = [\"blind\"]\npublished.x = {}\n[[agent]]", `:20: unknown method "x"`},
+		{"[[scenario]]\nname = \"faulty\"", "[[comparison]]\nscenarios = [\"blind\", \"faulty\"]\n[[scenario]]\nsteps = 7\nname = \"faulty\"", ":11: blind and faulty cannot be compared"},
+	} {
+		if _, err := compile(t, strings.Replace(twoScenarios, c.old, c.replacement, 1)); err == nil || !strings.Contains(err.Error(), "suite.toml"+c.want) {
+			t.Errorf("%q gets %v, want %q", c.replacement, err, c.want)
+		}
+	}
+}
+
+func FuzzSuite(f *testing.F) {
+	f.Add(twoScenarios)
+	f.Fuzz(func(t *testing.T, text string) {
+		if suite, err := compile(t, text); err == nil && len(suite.Cells) == 0 {
+			t.Error("a suite without cells passes")
+		}
+	})
+}
+
+func TestTheRefereeHoldsAnAgentToItsTerms(t *testing.T) {
+	run := newRun(t, twoScenarios)
+	cell := run.Cells[2]
+	judge := &referee{cell: cell, episodes: run.episodes}
+	open := func(problem env.Problem, evaluation *env.Evaluation) (env.Env, error) {
+		config := env.Config{Size: 400, Evaluate: evaluation}
+		e, err := problem.Make(config)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return judge.admit(config, e)
+	}
+	expect := func(err error, want string) {
+		t.Helper()
+		if want == "" && err != nil || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Fatalf("got %v, want %q", err, want)
+		}
+	}
+	_, err := open(run.Cells[1].train, nil)
+	expect(err, "needs Vortex-v0 observe=sensors")
+	_, err = open(cell.test, &env.Evaluation{FirstSeed: env.FirstTestSeed + 1, Episodes: 10})
+	expect(err, "allows the validation list")
+	_, err = open(cell.train, &run.episodes)
+	expect(err, "fault_rate=0.5")
+
+	training, err := open(cell.train, nil)
+	expect(err, "")
+	out, actions := env.NewBatch(training), make([]float32, 400)
+	expect(training.Reset(env.Start{Seeds: slices.Repeat([]uint64{env.FirstTestSeed}, 400)}, out), "held out")
+	expect(training.Reset(env.Start{}, out), "")
+	expect(training.Step(actions[1:], nil, out), "actions")
+	expect(training.Step(actions, slices.Repeat([]bool{true, false}, 200), out), "")
+	expect(training.Step(actions, nil, out), "")
+	expect(training.Step(actions, nil, out), "")
+	expect(training.Step(actions, nil, out), "budget of 1000")
+
+	test, err := open(cell.test, &run.episodes)
+	expect(err, "")
+	for expect(test.Reset(env.Start{}, out), ""); slices.Contains(out.Active, true); {
+		expect(test.Step(actions, nil, out), "")
+	}
+	_, err = open(cell.test, &run.episodes)
+	expect(err, "has begun its test")
+	if r := judge.result; r.Steps != 1000 || r.Score.Episodes != 10 || len(r.FirstActions) != r.Score.Steps[0] {
+		t.Errorf("the referee saw %+v", r)
+	}
+}
+
+func TestStatisticsMatchPlainFormulas(t *testing.T) {
+	values := []float64{9, 1, 5, 3, 100, 7, 2, -50}
+	s := newSample(2, 4, func(run, episode int) float64 { return values[4*run+episode] })
+	all, weighted := draw{[]float64{1, 1}, []float64{1, 1, 1, 1}}, draw{[]float64{2, 0}, []float64{0, 1, 3, 0}}
+	for name, c := range map[string][2]float64{
+		"mean":          {s.mean()(all), stat.Mean(values, nil)},
+		"IQM":           {s.interquartileMean()(all), (2.0 + 3 + 5 + 7) / 4},
+		"median":        {s.median()(all), 4},
+		"weighted mean": {s.mean()(weighted), (1.0 + 3*5) / 4},
+	} {
+		if math.Abs(c[0]-c[1]) > 1e-6 {
+			t.Errorf("the %s is %v, want %v", name, c[0], c[1])
+		}
+	}
+}
+
+func TestIntervalsMatchTheNormalTheoryAndDifferencesArePaired(t *testing.T) {
+	const episodes = 400
+	random, hardness := env.NewRandom("test", 1), make([]float64, episodes)
+	for i := range hardness {
+		hardness[i] = 10 * random.NormFloat64()
+	}
+	shifted := func(byRun ...float64) statistic {
+		return newSample(5, episodes, func(run, i int) float64 { return hardness[i] + byRun[run] }).mean()
+	}
+	estimates := bootstrap(5, episodes, []statistic{shifted(0, 0, 0, 0, 0), shifted(1, 1, 1, 1, 1), shifted(-20, -10, 0, 10, 20)})
+	width := func(e estimate) float64 {
+		low, high := e.interval()
+		return high - low
+	}
+	if want := 2 * 1.96 * stat.StdDev(hardness, nil) / math.Sqrt(episodes); math.Abs(width(estimates[0])/want-1) > 0.1 {
+		t.Errorf("the interval is %v wide, want %v", width(estimates[0]), want)
+	}
+	if difference := estimates[1].minus(estimates[0]); math.Abs(difference[0]-1) > 1e-9 || width(difference) > 1e-9 {
+		t.Errorf("a constant difference shows as %s", difference.show("%.3f"))
+	}
+	if want := 2 * 1.96 * math.Sqrt(200.0/5); math.Abs(width(estimates[2])/want-1) > 0.15 {
+		t.Errorf("with unequal seeds the interval is %v wide, want %v", width(estimates[2]), want)
+	}
+}
+
+func TestReportsSayWhatHappenedAndKeepTextAsText(t *testing.T) {
+	run := newRun(t, `title = "<script>*x*|</script>"`+"\n"+twoScenarios+`
+[[comparison]]
+scenarios = ["blind", "faulty"]
+published = { blind = { success_rate = 0.9 }, planner = { success_rate = 0.1 } }
+`)
+	for index := range 4 {
+		if err := run.RunCell(t.Context(), index, io.Discard); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := run.save(run.Cells[4], Result{Error: "=cmd()"}); err != nil {
+		t.Fatal(err)
+	}
+	var markdown strings.Builder
+	if err := run.Report(&markdown); err == nil || !strings.Contains(err.Error(), "1 of 5 cells failed") {
+		t.Errorf("the report ends with %v", err)
+	}
+	page, _ := os.ReadFile(filepath.Join(run.Out, "report.html"))
+	for _, want := range []string{`\<script\>\*x\*\|`, "| faulty | - | failed (1 of 2 cells) |", "| planner | 100.0 |", "indicative", "blind above planner does not hold: we find the reverse"} {
+		if !strings.Contains(markdown.String(), want) {
+			t.Errorf("report.md lacks %q:\n%s", want, &markdown)
+		}
+	}
+	if html := string(page); strings.Contains(html, "<script") || strings.Count(html, `src="data:image/png`) != 2 || strings.Count(html, "src=") != 2 {
+		t.Errorf("report.html has a script, or not just two pictures of its own")
+	}
+	table, _ := os.ReadFile(filepath.Join(run.Out, "results.csv"))
+	rows, err := csv.NewReader(strings.NewReader(string(table))).ReadAll()
+	if err != nil || len(rows) != 6 || rows[5][len(rows[5])-1] != "'=cmd()" || rows[2][slices.Index(rows[0], "steps")] != "1000" {
+		t.Errorf("results.csv is\n%s", table)
+	}
+
+	if missing, err := run.Missing(); err != nil || !slices.Equal(missing, []int{4}) {
+		t.Errorf("missing: %v, %v", missing, err)
+	}
+	other := newRun(t, strings.Replace(twoScenarios, "envs = 10", "envs = 20", 1))
+	other.Out = run.Out
+	if _, err := other.Missing(); err == nil || !strings.Contains(err.Error(), "never mixed") {
+		t.Errorf("other settings get %v", err)
+	}
+}
+
+func TestSpans(t *testing.T) {
+	if got := spans([]int{0, 1, 2, 5, 7, 8}); got != "0-2,5-5,7-8" {
+		t.Error(got)
+	}
+}

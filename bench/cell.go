@@ -1,0 +1,127 @@
+package bench
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os/exec"
+	"time"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/agents/planner"
+	"github.com/wakegym/wakegym/internal/atomicfile"
+	"github.com/wakegym/wakegym/protocol/client"
+	"github.com/wakegym/wakegym/protocol/server"
+	"github.com/wakegym/wakegym/roster"
+)
+
+// RunCell runs one cell in this process, unless it has a result already. A
+// failure is saved as its result and returned; an interruption leaves nothing.
+// An outside command's output goes to log.
+func (r Run) RunCell(ctx context.Context, index int, log io.Writer) error {
+	if index < 0 || index >= len(r.Cells) {
+		return fmt.Errorf("the suite's cells are 0 to %d, not %d", len(r.Cells)-1, index)
+	}
+	c := r.Cells[index]
+	if earlier, err := r.load(c); err != nil || earlier.done() {
+		return err
+	}
+	if err := r.Prepare(); err != nil {
+		return err
+	}
+	var result Result
+	var failure error
+	if c.measure != nil {
+		result.EncoderErrors, failure = measure(ctx, c)
+	} else {
+		result, failure = r.contest(ctx, c, log)
+	}
+	if failure != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if failure != nil {
+		result.Error = failure.Error()
+		failure = fmt.Errorf("cell %d (%s) failed: %w", index, c.Name(), failure)
+	}
+	return errors.Join(failure, r.save(c, result))
+}
+
+// contest has the cell's agent meet a server of its own, under a referee.
+func (r Run) contest(ctx context.Context, c *Cell, log io.Writer) (Result, error) {
+	judge := &referee{cell: c, episodes: r.episodes, began: time.Now()}
+	s := &server.Server{Registry: r.registry, Wrap: judge.admit, Token: rand.Text(),
+		Log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))}
+	url, stop, err := s.Start()
+	if err != nil {
+		return Result{}, err
+	}
+	remote, updates := client.Client{URL: url, Token: s.Token}, (*int)(nil)
+	if c.command != nil {
+		err = r.command(ctx, c, remote, log)
+	} else {
+		updates, err = r.play(ctx, c, remote)
+	}
+	stop()
+
+	judge.mutex.Lock()
+	defer judge.mutex.Unlock()
+	if judge.result.Updates = updates; err == nil && judge.result.Score == nil {
+		err = errors.New("the agent ended without playing the test episodes")
+	}
+	return judge.result, err
+}
+
+// play trains and tests one of our agents, or tests a baseline.
+func (r Run) play(ctx context.Context, c *Cell, remote client.Client) (updates *int, err error) {
+	venue := agents.Venue{Make: remote.Make, ID: c.train.Spec.ID, Options: c.train.Spec.Options}
+	var player agents.Player
+	if c.learns() {
+		player, updates, err = r.train(ctx, c, venue)
+	} else {
+		player, _, err = roster.Baseline(ctx, r.registry, c.agent, venue, planner.Request{Episodes: r.episodes, Effort: 1})
+	}
+	if err == nil {
+		venue.Options = c.test.Spec.Options
+		_, _, err = venue.Evaluate(ctx, player, r.episodes)
+	}
+	return updates, err
+}
+
+func (r Run) train(ctx context.Context, c *Cell, venue agents.Venue) (*agents.Policy, *int, error) {
+	trained, err := agents.Job{Venue: venue, Algorithm: c.algorithm, Settings: c.settings, Seed: c.seed}.Train(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := trained.Policy.Encode()
+	if err == nil {
+		err = atomicfile.Write(r.file(c, ".safetensors"), file)
+	}
+	return trained.Policy, &trained.Curve[len(trained.Curve)-1].Updates, err
+}
+
+// command runs an outside agent, without a shell.
+func (r Run) command(ctx context.Context, c *Cell, remote client.Client, log io.Writer) error {
+	options, _ := json.Marshal(c.train.Spec.Options) // resolved options are finite
+	evalOptions, _ := json.Marshal(c.test.Spec.Options)
+	command := exec.CommandContext(ctx, r.program(c.command[0]), c.command[1:]...)
+	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = r.Dir, log, log, time.Second
+	command.Env = append(command.Environ(),
+		"WAKEGYM_SERVER="+remote.URL,
+		"WAKEGYM_TOKEN="+remote.Token,
+		"WAKEGYM_SCENARIO="+c.scenario,
+		"WAKEGYM_ENV="+c.train.Spec.ID,
+		"WAKEGYM_OPTIONS="+string(options),
+		"WAKEGYM_EVAL_OPTIONS="+string(evalOptions),
+		fmt.Sprint("WAKEGYM_SEED=", c.seed),
+		fmt.Sprint("WAKEGYM_STEPS=", c.steps),
+		fmt.Sprint("WAKEGYM_EPISODES=", r.episodes.Episodes),
+	)
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("%s: %w", c.command[0], err)
+	}
+	return nil
+}

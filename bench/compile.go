@@ -1,0 +1,314 @@
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/roster"
+)
+
+// The limits on a suite.
+const (
+	maxSeeds = 1000
+	maxCells = 100_000
+)
+
+// A compiler checks a file and turns it into a suite. It keeps the first mistake.
+type compiler struct {
+	*Suite
+	err       error
+	scale     float64
+	seeds     []uint64
+	methods   []*method
+	baselines map[string][]*method // by scenario
+	byTask    map[string][]*method // the same, by fingerprint
+}
+
+// Compile checks every entry against the registry, and names the line of the
+// first mistake. A scale below 1 shortens the suite: it multiplies the budgets
+// and the numbers of seeds and episodes.
+func (f *File) Compile(registry env.Registry, scale float64) (*Suite, error) {
+	c := &compiler{Suite: &Suite{File: f, registry: registry}, scale: scale, baselines: map[string][]*method{}, byTask: map[string][]*method{}}
+	c.episodes = env.Evaluation{FirstSeed: env.FirstTestSeed, Episodes: c.count(cmp.Or[any](f.Episodes, env.DefaultEpisodes), env.MaxEpisodes, "episodes")}
+	c.readSeeds()
+	c.checkNames()
+	for i := 0; i < len(f.Scenarios) && c.err == nil; i++ {
+		c.addScenario(i)
+	}
+	for i := 0; i < len(f.Measures) && c.err == nil; i++ {
+		c.addMeasure(i)
+	}
+	if c.err == nil {
+		c.addComparisons()
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	for round, seed := range c.seeds {
+		for _, m := range c.methods {
+			if m.learns() || round == 0 {
+				m.cells = append(m.cells, &Cell{m, seed})
+				c.Cells = append(c.Cells, m.cells[round])
+			}
+		}
+	}
+	return c.Suite, nil
+}
+
+// ok notes a mistake at a place, and tells whether there has been none.
+func (c *compiler) ok(err error, path ...any) bool {
+	if c.err == nil {
+		c.err = c.Blame(err, path...)
+	}
+	return c.err == nil
+}
+
+// count reads an integer from 1 to most, and scales it. The path ends in its key.
+func (c *compiler) count(value any, most float64, path ...any) int {
+	name := fmt.Sprint(path[len(path)-1])
+	resolved, err := env.Options{{Name: name, Type: env.Int, Min: 1, Max: most}}.Resolve(env.Values{name: value})
+	c.ok(err, path...)
+	n, _ := resolved[name].(int)
+	return c.scaled(n)
+}
+
+func (c *compiler) scaled(n int) int { return int(math.Ceil(c.scale * float64(n) * (1 - 1e-15))) }
+
+func (c *compiler) readSeeds() {
+	if _, listed := c.Seeds.([]any); !listed {
+		for seed := range c.count(cmp.Or[any](c.Seeds, 5), maxSeeds, "seeds") {
+			c.seeds = append(c.seeds, uint64(seed))
+		}
+		return
+	}
+	resolved, err := env.Options{{Name: "seeds", Type: env.Ints, Max: float64(env.MaxSeed)}}.Resolve(env.Values{"seeds": c.Seeds})
+	list, _ := resolved["seeds"].([]int)
+	if c.ok(err, "seeds") && (len(list) == 0 || len(list) > maxSeeds || len(slices.Compact(slices.Sorted(slices.Values(list)))) < len(list)) {
+		c.ok(fmt.Errorf("seeds must be 1 to %d different numbers", maxSeeds), "seeds")
+	}
+	for _, seed := range list[:c.scaled(len(list))] {
+		c.seeds = append(c.seeds, uint64(seed))
+	}
+}
+
+// checkNames fills in the default names. Names become those of files, on file
+// systems that may ignore letter case.
+func (c *compiler) checkNames() {
+	valid, taken := regexp.MustCompile(`^[A-Za-z0-9][\w.+-]{0,63}$`), map[string]bool{}
+	check := func(table string, i int, name *string, fallback string) {
+		*name = cmp.Or(*name, fallback)
+		key := table + strings.ToLower(*name)
+		if !valid.MatchString(*name) {
+			c.ok(fmt.Errorf("this %s needs a name of up to 64 letters, digits and . _ + -, not %s", table, env.Show(*name)), table, i, "name")
+		} else if taken[key] {
+			c.ok(fmt.Errorf("the name %q is taken", *name), table, i, "name")
+		}
+		taken[key] = true
+	}
+	for _, name := range roster.Baselines(c.registry...) {
+		taken["agent"+name] = true
+	}
+	for i := range c.Scenarios {
+		check("scenario", i, &c.Scenarios[i].Name, c.Scenarios[i].Env)
+	}
+	for i := range c.Measures {
+		check("encoder_errors", i, &c.Measures[i].Name, "")
+	}
+	for i := range c.Agents {
+		check("agent", i, &c.Agents[i].Name, c.Agents[i].Algorithm)
+		c.known("scenario", c.Agents[i].Scenarios, c.scenarioNames(), "agent", i, "scenarios")
+	}
+	if c.Baselines != nil {
+		var definitions []env.Definition
+		for _, s := range c.Scenarios {
+			d, _ := c.registry.Find(s.Env)
+			definitions = append(definitions, d)
+		}
+		c.known("baseline", *c.Baselines, roster.Baselines(definitions...), "baselines")
+	}
+	if len(c.Scenarios)+len(c.Measures) == 0 {
+		c.ok(errors.New("a suite needs a [[scenario]]"))
+	}
+	if len(c.Scenarios)*len(c.Agents)*len(c.seeds) > maxCells {
+		c.ok(fmt.Errorf("a suite may have up to %d cells", maxCells))
+	}
+}
+
+func (c *compiler) scenarioNames() (names []string) {
+	for _, s := range c.Scenarios {
+		names = append(names, s.Name)
+	}
+	return names
+}
+
+func (c *compiler) known(kind string, names, known []string, path ...any) {
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			c.ok(errors.New(env.Unknown(kind, name, known)), path...)
+		}
+	}
+}
+
+func (c *compiler) addScenario(i int) {
+	s := c.Scenarios[i]
+	d, err := c.registry.Find(s.Env)
+	if !c.ok(err, "scenario", i, "env") {
+		return
+	}
+	base := method{scenario: s.Name}
+	if base.train, err = d.Problem(s.Options); !c.ok(err, "scenario", i, "options") {
+		return
+	}
+	if base.test, err = d.Problem(s.Options.With(s.EvalOptions)); !c.ok(err, "scenario", i, "eval_options") {
+		return
+	}
+	if trained, tested := base.train.Spec.Observation.String(), base.test.Spec.Observation.String(); trained != tested {
+		c.ok(fmt.Errorf("eval_options change the observation from %s to %s", trained, tested), "scenario", i, "eval_options")
+	}
+	c.addBaselines(s.Name, d, unobserved(d, base.test.Spec.Options))
+	if k := slices.IndexFunc(c.baselines[s.Name], func(m *method) bool { return m.agent == roster.Planner }); k >= 0 {
+		base.planner = c.baselines[s.Name][k]
+	}
+
+	for k, a := range c.Agents {
+		if a.Scenarios != nil && !slices.Contains(a.Scenarios, s.Name) {
+			continue
+		}
+		switch {
+		case s.Steps != nil:
+			base.steps = c.count(s.Steps, 1e12, "scenario", i, "steps")
+		case c.Steps != nil:
+			base.steps = c.count(c.Steps, 1e12, "steps")
+		default:
+			c.ok(errors.New("this scenario has no budget: give steps here, or at the top"), "scenario", i)
+		}
+		m := base
+		m.agent, m.command = a.Name, a.Command
+		c.methods = append(c.methods, &m)
+		c.configure(&m, d, k)
+	}
+}
+
+// configure gives a method the k-th agent's algorithm or command.
+func (c *compiler) configure(m *method, d env.Definition, k int) {
+	a := c.Agents[k]
+	if len(a.Command) > 0 {
+		if a.Algorithm != "" || a.Settings != nil {
+			c.ok(errors.New("an agent with a command has no algorithm or settings"), "agent", k, "command")
+		}
+		_, err := exec.LookPath(c.program(a.Command[0]))
+		c.ok(err, "agent", k, "command")
+		return
+	}
+	var err error
+	m.algorithm, err = roster.Algorithm(cmp.Or(a.Algorithm, a.Name), d)
+	if c.ok(err, "agent", k, "algorithm") && a.Settings["steps"] != nil {
+		c.ok(errors.New("steps is the scenario's budget, the same for every agent"), "agent", k, "settings")
+	}
+	if m.settings = a.Settings.With(env.Values{"steps": m.steps}); c.err == nil {
+		c.ok(agents.Check(m.algorithm, m.settings, m.train.Spec), "agent", k, "settings")
+	}
+}
+
+// program resolves the first word of a command: a path starts at the file.
+func (f *File) program(name string) string {
+	if filepath.Base(name) == name || filepath.IsAbs(name) {
+		return name
+	}
+	absolute, _ := filepath.Abs(filepath.Join(f.Dir, name))
+	return absolute
+}
+
+// addBaselines gives a scenario those of the suite's baselines that apply. They
+// are shared with any earlier scenario that poses the same episodes.
+func (c *compiler) addBaselines(scenario string, d env.Definition, options env.Values) {
+	task, err := d.Problem(options)
+	if !c.ok(err) {
+		return
+	}
+	fingerprint, name := task.Spec.Fingerprint, d.ID
+	if len(options) > 0 {
+		name = scenario
+	}
+	if _, done := c.byTask[fingerprint]; !done {
+		_, plans := env.As[env.Planner](task.NewTask())
+		var planner *method
+		for _, agent := range roster.Baselines(d) {
+			if !slices.Contains(*cmp.Or(c.Baselines, &[]string{roster.Planner}), agent) || agent == roster.Planner && !plans {
+				continue
+			}
+			m := &method{scenario: name, agent: agent, train: task}
+			m.test, err = d.Problem(options.With(d.Baselines[agent].Options))
+			if c.ok(err); agent == roster.Planner {
+				planner = m
+			}
+			c.methods, c.byTask[fingerprint] = append(c.methods, m), append(c.byTask[fingerprint], m)
+		}
+		for _, m := range c.byTask[fingerprint] {
+			m.planner = planner
+		}
+	}
+	c.baselines[scenario] = c.byTask[fingerprint]
+}
+
+// addComparisons adds the file's comparisons, and one for each environment's
+// scenarios that none of those holds.
+func (c *compiler) addComparisons() {
+	entries := slices.Clone(c.Comparisons)
+	for i, s := range c.Scenarios {
+		if slices.ContainsFunc(c.Comparisons, func(e comparisonEntry) bool { return slices.Contains(e.Scenarios, s.Name) }) {
+			continue
+		}
+		title := s.Env
+		if s.Steps != nil {
+			title = fmt.Sprintf("%s, %d steps", s.Env, c.count(s.Steps, 1e12, "scenario", i, "steps"))
+		}
+		k := len(c.Comparisons) + slices.IndexFunc(entries[len(c.Comparisons):], func(e comparisonEntry) bool { return e.Title == title })
+		if k < len(c.Comparisons) {
+			k, entries = len(entries), append(entries, comparisonEntry{Title: title})
+		}
+		entries[k].Scenarios = append(entries[k].Scenarios, s.Name)
+	}
+	for i, entry := range entries {
+		c.known("scenario", entry.Scenarios, c.scenarioNames(), "comparison", i, "scenarios")
+		table := comparison{comparisonEntry: entry}
+		var baselines []*method
+		for _, name := range entry.Scenarios {
+			for _, m := range c.methods {
+				if m.learns() && m.scenario == name && !slices.Contains(table.methods, m) {
+					table.methods = append(table.methods, m)
+				} else if slices.Contains(c.baselines[name], m) && !slices.Contains(baselines, m) {
+					baselines = append(baselines, m)
+				}
+			}
+		}
+		table.methods = append(table.methods, baselines...)
+		c.checkComparison(table, i)
+		c.comparisons = append(c.comparisons, table)
+	}
+}
+
+func (c *compiler) checkComparison(table comparison, i int) {
+	if len(table.methods) == 0 {
+		c.ok(fmt.Errorf("the comparison %q has no agent or baseline", table.Title), "comparison", i)
+	}
+	var labels []string
+	for _, m := range table.methods {
+		first := table.methods[0]
+		if m.test.Spec.ID != first.test.Spec.ID || m.learns() && m.steps != first.steps {
+			c.ok(fmt.Errorf("%s and %s cannot be compared: they differ in env or steps", first.scenario, m.scenario), "comparison", i, "scenarios")
+		}
+		labels = append(labels, table.label(m))
+	}
+	c.known("method", slices.Sorted(maps.Keys(table.Published)), labels, "comparison", i, "published")
+}

@@ -1,0 +1,112 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
+	"github.com/wakegym/wakegym/pirenc"
+)
+
+// addMeasure adds the cell that measures an encoder.
+func (c *compiler) addMeasure(i int) {
+	entry := &c.Measures[i]
+	d, err := c.registry.Find(entry.Env)
+	if !c.ok(err, "encoder_errors", i, "env") {
+		return
+	}
+	problem, err := d.Problem(env.Values{"observe": "latent"}.With(entry.Options))
+	if !c.ok(err, "encoder_errors", i, "options") {
+		return
+	}
+	model := pirenc.ModelOf(problem.NewTask())
+	if model == nil {
+		c.ok(errors.New("these options use no encoder"), "encoder_errors", i, "options")
+		return
+	}
+	c.known("error", slices.Sorted(maps.Keys(entry.Published)), model.ErrorNames(), "encoder_errors", i, "published")
+	c.methods = append(c.methods, &method{scenario: entry.Name, agent: "encoder", train: problem, test: problem, measure: entry})
+}
+
+// measure leaves out the errors that are undefined.
+func measure(ctx context.Context, c *Cell) (map[string]float64, error) {
+	task := c.test.NewTask()
+	model := pirenc.ModelOf(task)
+	sensed, _ := env.As[*sensor.Task](task)
+	e, err := model.Evaluate(ctx, sensed.Array, 0)
+	if err != nil {
+		return nil, err
+	}
+	errors := map[string]float64{}
+	for i, value := range e.List() {
+		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+			errors[model.ErrorNames()[i]] = value
+		}
+	}
+	return errors, nil
+}
+
+// encoderErrorNames lists the errors that any of the results has.
+func encoderErrorNames(results map[*Cell]*Result) []string {
+	names := map[string]float64{}
+	for _, result := range results {
+		if result.done() {
+			maps.Copy(names, result.EncoderErrors)
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func (r Run) encoderSection(results map[*Cell]*Result) section {
+	names := encoderErrorNames(results)
+	t := table{append([]string{"encoder"}, names...)}
+	for _, c := range r.Cells {
+		if c.measure == nil || !results[c].done() {
+			continue
+		}
+		row := []string{c.scenario}
+		for _, name := range names {
+			ours, theirs := "", ""
+			if value, ok := results[c].EncoderErrors[name]; ok {
+				ours = fmt.Sprintf("%.4f", value)
+			}
+			if value, ok := c.measure.Published[name]; ok {
+				theirs = fmt.Sprintf(" (published: %.4f)", value)
+			}
+			row = append(row, cmp.Or(ours, "-")+theirs)
+		}
+		t = append(t, row)
+	}
+	if len(t) == 1 {
+		return section{}
+	}
+	return section{Title: "Errors of the encoders", Tables: []table{t}, Notes: r.encoderVerdicts(results, names),
+		Lead: "As wakegym pir eval measures them; lower is better. Published values are indicative, since their definitions may differ."}
+}
+
+// encoderVerdicts names the published rankings that are reversed here, between
+// encoders that meet the same sensors.
+func (r Run) encoderVerdicts(results map[*Cell]*Result, names []string) (notes []string) {
+	measured := slices.DeleteFunc(slices.Clone(r.Cells), func(c *Cell) bool { return c.measure == nil || !results[c].done() })
+	sensors := func(c *Cell) string {
+		return c.test.Spec.ID + c.test.Spec.Options.With(env.Values{"encoder": ""}).String()
+	}
+	for _, name := range names {
+		for _, better := range measured {
+			for _, worse := range measured {
+				low, ranked := better.measure.Published[name]
+				if ranked && low < worse.measure.Published[name] && sensors(better) == sensors(worse) &&
+					results[better].EncoderErrors[name] >= results[worse].EncoderErrors[name] {
+					notes = append(notes, fmt.Sprintf("The published ranking of %s above %s in %s does not hold.", better.scenario, worse.scenario, name))
+				}
+			}
+		}
+	}
+	return notes
+}

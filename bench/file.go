@@ -1,0 +1,181 @@
+package bench
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+//go:embed suites/*.toml
+var builtin embed.FS
+
+// maxFileBytes bounds a suite file.
+const maxFileBytes = 1 << 20
+
+// Names lists the built-in suites.
+func Names() []string {
+	names, _ := fs.Glob(builtin, "suites/*.toml")
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(filepath.Base(name), ".toml")
+	}
+	return names
+}
+
+// A File is a suite as it was written; docs/bench.md describes each key.
+type File struct {
+	// Name is that of the file, without its directory and extension.
+	Name string `toml:"-"`
+	// Dir is where relative paths start, and outside commands run.
+	Dir string `toml:"-"`
+
+	Title       string            `toml:"title"`
+	Steps       any               `toml:"steps"`
+	Seeds       any               `toml:"seeds"`
+	Episodes    any               `toml:"episodes"`
+	Baselines   *[]string         `toml:"baselines"`
+	Encoders    map[string]string `toml:"encoders"`
+	Scenarios   []scenarioEntry   `toml:"scenario"`
+	Agents      []agentEntry      `toml:"agent"`
+	Comparisons []comparisonEntry `toml:"comparison"`
+	Measures    []measureEntry    `toml:"encoder_errors"`
+
+	source string
+	lines  map[string]int // by paths like "scenario.0.options"
+}
+
+type scenarioEntry struct {
+	Name        string     `toml:"name"`
+	Env         string     `toml:"env"`
+	Options     env.Values `toml:"options"`
+	EvalOptions env.Values `toml:"eval_options"`
+	Steps       any        `toml:"steps"`
+}
+
+type agentEntry struct {
+	Name      string     `toml:"name"`
+	Algorithm string     `toml:"algorithm"`
+	Settings  env.Values `toml:"settings"`
+	Command   []string   `toml:"command"`
+	Scenarios []string   `toml:"scenarios"`
+}
+
+type comparisonEntry struct {
+	Title     string               `toml:"title"`
+	Scenarios []string             `toml:"scenarios"`
+	Source    string               `toml:"source"`
+	Published map[string]published `toml:"published"`
+}
+
+type published struct {
+	SuccessRate *float64 `toml:"success_rate"`
+	MeanReturn  *float64 `toml:"mean_return"`
+}
+
+type measureEntry struct {
+	Name      string             `toml:"name"`
+	Env       string             `toml:"env"`
+	Options   env.Values         `toml:"options"`
+	Published map[string]float64 `toml:"published"`
+}
+
+// Read returns the built-in suite with that name, or else the file at that path.
+func Read(source string) (*File, error) {
+	f := &File{Name: strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)), Dir: filepath.Dir(source), source: source}
+	file, err := builtin.Open("suites/" + source + ".toml")
+	if err != nil {
+		file, err = os.Open(source)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the suite %q is neither a file nor one of %s", source, strings.Join(Names(), ", "))
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit for a suite, %d bytes", source, maxFileBytes)
+	}
+	return f, f.parse(text)
+}
+
+func (f *File) parse(text []byte) error {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(f)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("%s:%d: unknown key %q", f.source, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if mistake, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := mistake.Position()
+		return fmt.Errorf("%s:%d: %w", f.source, line, err)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.source, err)
+	}
+	f.lines = locate(text)
+	return nil
+}
+
+// locate finds the line of each table and key in a valid document.
+func locate(text []byte) map[string]int {
+	lines, counts, table := map[string]int{}, map[string]int{}, ""
+	line, counted := 1, 0
+	var parser unstable.Parser
+	for parser.Reset(text); parser.NextExpression(); {
+		expression, path := parser.Expression(), ""
+		if expression.Kind == unstable.KeyValue {
+			path = table
+		}
+		for key := expression.Key(); key.Next(); {
+			offset := int(key.Node().Raw.Offset)
+			line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+			path = strings.TrimPrefix(path+"."+string(key.Node().Data), ".")
+			if expression.Kind == unstable.ArrayTable && key.IsLast() {
+				counts[path]++
+			}
+			if counts[path] > 0 {
+				path = fmt.Sprint(path, ".", counts[path]-1)
+			}
+			if lines[path] == 0 {
+				lines[path] = line
+			}
+		}
+		if expression.Kind != unstable.KeyValue {
+			table = path
+		}
+	}
+	return lines
+}
+
+// Files returns the files that the suite registers for an option, by name.
+func (f *File) Files(option string) map[string]string {
+	return map[string]map[string]string{"encoder": f.Encoders}[option]
+}
+
+// Blame returns err with the place of a key, or of the nearest table around it.
+func (f *File) Blame(err error, path ...any) error {
+	if err == nil {
+		return nil
+	}
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		key := strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(path...)), " ", ".")
+		if line := f.lines[key]; line > 0 {
+			return fmt.Errorf("%s:%d: %w", f.source, line, err)
+		}
+	}
+	return fmt.Errorf("%s: %w", f.source, err)
+}

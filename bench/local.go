@@ -1,0 +1,76 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A Launcher is the command line that runs this suite into this directory. With
+// "--cell I" added it runs one cell.
+type Launcher []string
+
+// Local runs cells in up to jobs processes at a time, which share the cores.
+// Each runs to its own end whatever happens to the others. finished is told of
+// each, one call at a time.
+func (r Run) Local(ctx context.Context, launcher Launcher, cells []int, jobs int, finished func(failed bool)) error {
+	threads := max(1, runtime.GOMAXPROCS(0)/max(1, min(jobs, len(cells))))
+	var group errgroup.Group
+	var reporting sync.Mutex
+	group.SetLimit(jobs)
+	for _, index := range cells {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			result, err := r.spawn(ctx, launcher, index, threads)
+			if err == nil {
+				reporting.Lock()
+				defer reporting.Unlock()
+				finished(!result.done())
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (r Run) spawn(ctx context.Context, launcher Launcher, index, threads int) (*Result, error) {
+	c := r.Cells[index]
+	log, err := os.Create(r.file(c, ".log"))
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		info, err := log.Stat()
+		if log.Close(); err == nil && info.Size() == 0 {
+			os.Remove(log.Name())
+		}
+	}()
+	command := exec.Command(launcher[0], slices.Concat(launcher[1:], []string{"--cell", strconv.Itoa(index), "--exit-with-stdin"})...)
+	command.Stdout, command.Stderr = log, log
+	command.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", threads))
+	// The cell stops when this pipe closes, as it does even if we are killed.
+	lifeline, err := command.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { lifeline.Close() })()
+	exit := command.Run()
+	if exit != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	result, err := r.load(c)
+	if err == nil && result == nil {
+		result = &Result{Error: fmt.Sprintf("its process ended without a result: %v", exit)}
+		err = r.save(c, *result)
+	}
+	return result, err
+}

@@ -1,0 +1,78 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/render"
+)
+
+// drawCurves shows each learner's validations, averaged over its seeds.
+func drawCurves(standings []standing) (p picture, err error) {
+	const xLabel = "transitions (millions)"
+	returns, success := render.Chart{XLabel: xLabel, YLabel: "mean return"}, render.Chart{XLabel: xLabel, YLabel: "success (%)"}
+	for _, s := range standings {
+		if slices.ContainsFunc(s.results, func(r *Result) bool { return len(r.Curve) == 0 }) {
+			continue
+		}
+		returns.Lines = append(returns.Lines, s.curve(func(v validation) *float64 { return &v.MeanReturn }, 1))
+		if s.success != nil {
+			success.Lines = append(success.Lines, s.curve(func(v validation) *float64 { return v.SuccessRate }, 100))
+		}
+	}
+	if charts := slices.DeleteFunc([]render.Chart{returns, success}, func(c render.Chart) bool { return c.Lines == nil }); len(charts) > 0 {
+		p.Description = "Learning curves on validation episodes, averaged over the training seeds"
+		p.PNG, err = render.Charts(p.Description, charts)
+	}
+	return p, err
+}
+
+// curve follows the first seed's validations. Each other seed adds its nearest.
+func (s standing) curve(value func(validation) *float64, scale float64) render.Line {
+	line := render.Line{Name: s.label}
+	nearest := make([]int, len(s.results))
+	for _, point := range s.results[0].Curve {
+		distance := func(v validation) float64 { return math.Abs(float64(v.Steps - point.Steps)) }
+		mean := 0.0
+		for i, r := range s.results {
+			for nearest[i]+1 < len(r.Curve) && distance(r.Curve[nearest[i]+1]) <= distance(r.Curve[nearest[i]]) {
+				nearest[i]++
+			}
+			if y := value(r.Curve[nearest[i]]); y != nil {
+				mean += scale * *y / float64(len(s.results))
+			}
+		}
+		line.X, line.Y = append(line.X, float64(point.Steps)/1e6), append(line.Y, mean)
+	}
+	return line
+}
+
+// drawEpisodes replays the first test episode of each method's first seed.
+func (r Run) drawEpisodes(standings []standing) (p picture, err error) {
+	var panels []render.Panel
+	for _, s := range standings {
+		task, result, size := s.test.NewTask(), s.results[0], s.test.Spec.Action.Size()
+		illustrator, ok := env.As[env.Illustrator](task)
+		if !ok {
+			return p, nil
+		}
+		task.Reset(r.episodes.FirstSeed, nil)
+		trail := render.Trail{Name: "path"}
+		trail.Extend(illustrator.Scene())
+		for step := range min(len(result.FirstActions)/size, s.test.Spec.MaxSteps) {
+			outcome := task.Step(env.Row(result.FirstActions, step, size))
+			if trail.Extend(illustrator.Scene()); outcome.Terminated || outcome.Truncated {
+				break
+			}
+		}
+		title := fmt.Sprintf("%s: return %.1f in %d steps", s.label, result.Score.Returns[0], result.Score.Steps[0])
+		panels = append(panels, render.Panel{Title: title, Scene: illustrator.Scene(), Trails: []render.Trail{trail}})
+	}
+	if len(panels) > 0 {
+		p.Description = fmt.Sprintf("The first test episode, over the %s at its last step", panels[0].Scene.Quantity)
+		p.PNG, err = render.Panels(p.Description, panels, min(len(panels), 3))
+	}
+	return p, err
+}

@@ -1,0 +1,136 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wakegym/wakegym/internal/atomicfile"
+)
+
+// A section is a part of the report, which Markdown and HTML both show.
+type section struct {
+	Title    string
+	Lead     string
+	Tables   []table
+	Notes    []string
+	Pictures []picture // HTML only
+}
+
+type picture struct {
+	Description string
+	PNG         []byte
+}
+
+// A table is rows of text under a header row.
+type table [][]string
+
+// withoutEmptyColumns drops the columns that hold only "-", and so all of a
+// table without rows.
+func (t table) withoutEmptyColumns() table {
+	for column := len(t[0]) - 1; column >= 0; column-- {
+		if !slices.ContainsFunc(t[1:], func(row []string) bool { return row[column] != "-" }) {
+			for i := range t {
+				t[i] = slices.Delete(t[i], column, column+1)
+			}
+		}
+	}
+	return t
+}
+
+// Report writes results.csv, report.md and report.html from the results so far,
+// and copies the Markdown to w. It then fails if any cell failed or is missing.
+func (r Run) Report(w io.Writer) error {
+	results, err := r.results()
+	if err != nil {
+		return err
+	}
+	sections := []section{r.preface(results)}
+	if errors := r.encoderSection(results); len(errors.Tables) > 0 {
+		sections = append(sections, errors)
+	}
+	for _, c := range r.comparisons {
+		s, err := r.section(c, results)
+		if err != nil {
+			return err
+		}
+		sections = append(sections, s)
+	}
+	failures := r.failures(results)
+	if len(failures.Notes) > 0 {
+		sections = append(sections, failures)
+	}
+	for name, write := range map[string]func(io.Writer) error{
+		"results.csv": func(w io.Writer) error { return r.writeCSV(w, results) },
+		"report.md":   func(file io.Writer) error { return writeMarkdown(io.MultiWriter(file, w), sections) },
+		"report.html": func(w io.Writer) error { return writeHTML(w, sections) },
+	} {
+		if err := atomicfile.Stream(filepath.Join(r.Out, name), write); err != nil {
+			return err
+		}
+	}
+	if len(failures.Notes) > 0 {
+		return fmt.Errorf("%d of %d cells failed or have not run; the same command runs them again", len(failures.Notes), len(r.Cells))
+	}
+	return nil
+}
+
+func (r Run) preface(results map[*Cell]*Result) section {
+	makers := map[string]bool{}
+	for _, result := range results {
+		if result.done() {
+			makers[fmt.Sprintf("wakegym %s on %s", result.Version, result.Processor)] = true
+		}
+	}
+	s := section{
+		Title: cmp.Or(r.Title, r.Name),
+		Lead: fmt.Sprintf("Every method plays the same %d held-out episodes. Brackets hold 95 %% bootstrap intervals over training seeds and episodes. "+
+			"IQM is the mean of the middle half of the returns. Arrival is the median ratio of steps, where a failure never arrives.", r.episodes.Episodes),
+	}
+	if len(makers) > 0 {
+		s.Lead += " Measured by " + strings.Join(slices.Sorted(maps.Keys(makers)), ", and by ") + "."
+	}
+	return s
+}
+
+func (r Run) section(c comparison, results map[*Cell]*Result) (section, error) {
+	standings, first := r.standings(c, results), c.methods[0]
+	s := section{Title: cmp.Or(c.Title, first.test.Spec.ID), Lead: first.test.Spec.ID + ".", Notes: verdicts(c, standings)}
+	if first.learns() {
+		s.Lead = fmt.Sprintf("%s; a budget of %d transitions; training seeds: %d.", first.test.Spec.ID, first.steps, len(first.cells))
+	}
+	if len(c.Published) > 0 {
+		s.Lead += fmt.Sprintf(" Published values (%s) are indicative: not every constant of their task is known.", cmp.Or(c.Source, "source not given"))
+	}
+	s.Tables = []table{scoreTable(c, standings)}
+	if differences := differenceTable(standings); len(differences) > 1 {
+		s.Tables = append(s.Tables, differences)
+	}
+	standings = slices.DeleteFunc(standings, func(s standing) bool { return s.absent != "" })
+	for _, draw := range []func([]standing) (picture, error){drawCurves, r.drawEpisodes} {
+		p, err := draw(standings)
+		if err != nil {
+			return s, err
+		}
+		if p.PNG != nil {
+			s.Pictures = append(s.Pictures, p)
+		}
+	}
+	return s, nil
+}
+
+func (r Run) failures(results map[*Cell]*Result) section {
+	s := section{Title: "Cells without a result", Lead: "A cell's output is in its log, under cells."}
+	for i, c := range r.Cells {
+		if result := results[c]; result == nil {
+			s.Notes = append(s.Notes, fmt.Sprintf("Cell %d (%s) has not run.", i, c.Name()))
+		} else if !result.done() {
+			s.Notes = append(s.Notes, fmt.Sprintf("Cell %d (%s) failed: %s", i, c.Name(), result.Error))
+		}
+	}
+	return s
+}

@@ -1,0 +1,138 @@
+package bench
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/klauspost/cpuid/v2"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/atomicfile"
+	"github.com/wakegym/wakegym/internal/simd"
+	"github.com/wakegym/wakegym/internal/version"
+)
+
+// resultVersion is the version of a cell's file, and of results.csv.
+const resultVersion = 1
+
+// A Result is what a cell leaves behind.
+type Result struct {
+	FormatVersion int          `json:"format_version"`
+	Key           string       `json:"key"`
+	Version       string       `json:"wakegym"`
+	Processor     string       `json:"processor"`
+	Env           env.Identity `json:"env"`
+	Seed          uint64       `json:"seed"`
+	// Error is set if the cell failed.
+	Error string `json:"error,omitempty"`
+
+	Steps   int          `json:"steps"`
+	Updates *int         `json:"updates,omitempty"` // unknown for an outside command
+	Seconds float64      `json:"train_seconds"`
+	Curve   []validation `json:"curve,omitempty"`
+	Score   *env.Score   `json:"score,omitempty"`
+	// FirstActions is what was played in the first test episode.
+	FirstActions []float32 `json:"first_actions,omitempty"`
+	// EncoderErrors holds the measures of an encoder by name.
+	EncoderErrors map[string]float64 `json:"encoder_errors,omitempty"`
+}
+
+type validation struct {
+	Steps int `json:"steps"`
+	env.Summary
+}
+
+func (r *Result) done() bool { return r != nil && r.Error == "" }
+
+// A Run is a suite and the directory of its results.
+type Run struct {
+	*Suite
+	Out string
+}
+
+func (r Run) file(c *Cell, extension string) string {
+	return filepath.Join(r.Out, "cells", c.Name()+extension)
+}
+
+// save stamps a result and writes it.
+func (r Run) save(c *Cell, result Result) error {
+	result.FormatVersion, result.Key, result.Version = resultVersion, r.key(c), version.Number
+	result.Processor = fmt.Sprintf("%s (%s)", cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH), simd.Active())
+	result.Env, result.Seed = c.test.Spec.Identity, c.seed
+	data, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(r.file(c, ".json"), data)
+}
+
+// load returns a cell's result, or nil if it has none yet.
+func (r Run) load(c *Cell) (*Result, error) {
+	path := r.file(c, ".json")
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	result := new(Result)
+	err = json.Unmarshal(data, result)
+	switch {
+	case result.FormatVersion > resultVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this release reads up to %d", path, result.FormatVersion, resultVersion)
+	case err == nil && result.Key != r.key(c) && !result.done():
+		return nil, nil // a failure under other settings is no result
+	case err == nil && result.Key != r.key(c):
+		return nil, fmt.Errorf("%s was made with other settings, and results are never mixed; choose another --out", path)
+	case err != nil || result.done() && !r.complete(c, result):
+		return nil, fmt.Errorf("%s is damaged; delete it to run that cell again", path)
+	}
+	return result, nil
+}
+
+func (r Run) complete(c *Cell, result *Result) bool {
+	if c.measure != nil {
+		return len(result.EncoderErrors) > 0
+	}
+	score, episodes, successes := result.Score, r.episodes.Episodes, 0
+	if c.test.Spec.Info.Offset("success") >= 0 {
+		successes = episodes
+	}
+	return score != nil && len(score.Returns) == episodes && len(score.Steps) == episodes && len(score.Successes) == successes
+}
+
+// results returns what the cells have left so far.
+func (r Run) results() (map[*Cell]*Result, error) {
+	results := map[*Cell]*Result{}
+	for _, c := range r.Cells {
+		var err error
+		if results[c], err = r.load(c); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// Missing lists the cells that have no result, or failed. It refuses a directory
+// that holds results from other settings.
+func (r Run) Missing() (indices []int, err error) {
+	results, err := r.results()
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range r.Cells {
+		if !results[c].done() {
+			indices = append(indices, i)
+		}
+	}
+	return indices, nil
+}
+
+// Prepare makes the directories.
+func (r Run) Prepare() error { return os.MkdirAll(filepath.Join(r.Out, "cells"), 0o777) }

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/bench"
+	"github.com/wakegym/wakegym/internal/atomicfile"
+)
+
+func (p *program) benchCommand() *urfave.Command {
+	return &urfave.Command{
+		Name:      "bench",
+		Usage:     "compare agents on equal terms; the same command runs only what is missing",
+		ArgsUsage: "[" + strings.Join(bench.Names(), "|") + "|FILE.toml]",
+		Flags: []urfave.Flag{
+			&urfave.StringFlag{Name: "out", Usage: "keep the results in `DIR` (default: runs/bench-SUITE)"},
+			&urfave.IntFlag{Name: "jobs", Usage: "run `N` cells at a time", DefaultText: "one per core; on Slurm, all"},
+			&urfave.Float64Flag{Name: "scale", Value: 1, Usage: "for a trial, multiply the budgets and the numbers of seeds and episodes by this `FRACTION`"},
+			&urfave.BoolFlag{Name: "list", Usage: "list the cells and their state, and run nothing"},
+			&urfave.IntFlag{Name: "cell", Usage: "run only the cell with this `INDEX`, in this process", DefaultText: "all"},
+			&urfave.BoolFlag{Name: "report", Usage: "write the reports from the results so far, and run nothing"},
+			&urfave.BoolFlag{Name: "slurm", Usage: "submit the missing cells as a Slurm job array, and the report as a job after it"},
+			&urfave.StringSliceFlag{Name: "sbatch", Usage: "an `OPTION` for sbatch, as in --sbatch=--partition=short"},
+			&urfave.BoolFlag{Name: "exit-with-stdin", Hidden: true},
+		},
+		Action: p.bench,
+	}
+}
+
+func checkBenchFlags(c *urfave.Context) error {
+	modes := slices.DeleteFunc([]string{"list", "cell", "report", "slurm"}, func(flag string) bool { return !c.IsSet(flag) })
+	switch {
+	case len(modes) > 1:
+		return fmt.Errorf("--%s and --%s exclude each other", modes[0], modes[1])
+	case c.IsSet("sbatch") && !c.Bool("slurm"):
+		return errors.New("--sbatch has no effect without --slurm")
+	case c.IsSet("jobs") && c.Int("jobs") < 1:
+		return fmt.Errorf("--jobs must be at least 1, not %d", c.Int("jobs"))
+	case !(c.Float64("scale") > 0 && c.Float64("scale") <= 1):
+		return fmt.Errorf("--scale must be above 0 and at most 1, not %v", c.Float64("scale"))
+	}
+	return nil
+}
+
+func (p *program) bench(c *urfave.Context) error {
+	if err := checkBenchFlags(c); err != nil {
+		return err
+	}
+	source := cmp.Or(c.Args().First(), "smoke")
+	file, err := bench.Read(source)
+	if err != nil {
+		return err
+	}
+	if err := p.registerSuiteFiles(file); err != nil {
+		return err
+	}
+	suite, err := file.Compile(p.registry, c.Float64("scale"))
+	if err != nil {
+		return err
+	}
+	name := "bench-" + file.Name
+	if c.Float64("scale") != 1 {
+		name += fmt.Sprint("-", c.Float64("scale"))
+	}
+	run := bench.Run{Suite: suite}
+	if run.Out, err = filepath.Abs(cmp.Or(c.String("out"), filepath.Join("runs", name))); err != nil {
+		return err
+	}
+	switch {
+	case c.IsSet("cell"):
+		return run.RunCell(untilStdinCloses(c), c.Int("cell"), p.stderr)
+	case c.Bool("report"):
+		return run.Report(p.stdout)
+	}
+	missing, err := run.Missing()
+	switch {
+	case err != nil:
+		return err
+	case c.Bool("list"):
+		return cellTable(run, missing).print(p.stdout)
+	case len(missing) == 0:
+		return run.Report(p.stdout)
+	}
+
+	launcher, err := benchLauncher(c, source, run.Out)
+	if err == nil {
+		err = run.Prepare()
+	}
+	if err != nil {
+		return err
+	}
+	if c.Bool("slurm") {
+		return p.submit(c, run, launcher, missing)
+	}
+	if err := p.runCells(c, run, launcher, missing); err != nil {
+		return err
+	}
+	defer p.remark("results.csv, report.md and report.html are in %s", run.Out)
+	return run.Report(p.stdout)
+}
+
+func cellTable(run bench.Run, missing []int) table {
+	t := table{{"cell", "name", "state"}}
+	for i, cell := range run.Cells {
+		state := "done"
+		if _, found := slices.BinarySearch(missing, i); found {
+			state = "to run"
+		}
+		t = append(t, []string{fmt.Sprint(i), cell.Name(), state})
+	}
+	return t
+}
+
+// benchLauncher repeats this command. Cells run in the working directory, under
+// Slurm too, so relative paths hold.
+func benchLauncher(c *urfave.Context, source, out string) (bench.Launcher, error) {
+	self, err := os.Executable()
+	if strings.HasPrefix(source, "-") {
+		source = "./" + source
+	}
+	return slices.Concat([]string{self, "bench", source, "--out", out, "--scale", fmt.Sprint(c.Float64("scale"))}, fileArguments(c)), err
+}
+
+func (p *program) runCells(c *urfave.Context, run bench.Run, launcher bench.Launcher, missing []int) error {
+	total, done, failures := len(run.Cells), len(run.Cells)-len(missing), 0
+	bar := p.newBar("")
+	defer bar.end()
+	show := func() {
+		if bar.label = fmt.Sprintf("%d of %d cells", done, total); failures > 0 {
+			bar.label += fmt.Sprintf(", %d failed", failures)
+		}
+		bar.show(done, total)
+	}
+	show()
+	return run.Local(c.Context, launcher, missing, cmp.Or(c.Int("jobs"), runtime.GOMAXPROCS(0)), func(failed bool) {
+		if done++; failed {
+			failures++
+		}
+		show()
+	})
+}
+
+func (p *program) submit(c *urfave.Context, run bench.Run, launcher bench.Launcher, missing []int) error {
+	// The nodes run a copy, since this program may be a temporary one of go run.
+	binary, err := os.ReadFile(launcher[0])
+	launcher[0] = filepath.Join(run.Out, "cells", "wakegym")
+	if err == nil {
+		err = atomicfile.Write(launcher[0], binary)
+	}
+	if err == nil {
+		err = os.Chmod(launcher[0], 0o755)
+	}
+	if err != nil {
+		return err
+	}
+	cells, report, err := run.Slurm(c.Context, launcher, missing, c.Int("jobs"), c.StringSlice("sbatch"))
+	if err == nil {
+		fmt.Fprintf(p.stdout, "submitted %d cells as job %s; job %s then writes the reports in %s\n", len(missing), cells, report, run.Out)
+	}
+	return err
+}

@@ -1,0 +1,165 @@
+package cli_test
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol/client"
+)
+
+// outsideAgent takes 30 training steps and then plays the test at random. It
+// knows only what its environment tells it.
+func outsideAgent() error {
+	venue := agents.Venue{Make: client.Client{URL: os.Getenv("WAKEGYM_SERVER"), Token: os.Getenv("WAKEGYM_TOKEN")}.Make, ID: os.Getenv("WAKEGYM_ENV")}
+	if err := json.Unmarshal([]byte(os.Getenv("WAKEGYM_OPTIONS")), &venue.Options); err != nil {
+		return err
+	}
+	if os.Getenv("WAKEGYM_SEED") == os.Getenv("FAILING_SEED") {
+		return fmt.Errorf("failing as asked, on %s with %s steps", os.Getenv("WAKEGYM_SCENARIO"), os.Getenv("WAKEGYM_STEPS"))
+	}
+	e, err := venue.Make(env.Config{ID: venue.ID, Options: venue.Options, Size: 10})
+	if err != nil {
+		return err
+	}
+	out := env.NewBatch(e)
+	err = e.Reset(env.Start{}, out)
+	for step := 0; step < 3 && err == nil; step++ {
+		err = e.Step(make([]float32, 10), nil, out)
+	}
+	if episodes, _ := strconv.Atoi(os.Getenv("WAKEGYM_EPISODES")); err == nil {
+		_, _, err = venue.Evaluate(context.Background(), agents.Random(), env.Evaluation{FirstSeed: env.FirstTestSeed, Episodes: episodes})
+	}
+	return err
+}
+
+// writeSuite writes suite.toml, and lets this binary stand in for its cells.
+func writeSuite(t *testing.T) {
+	t.Helper()
+	sandbox(t)
+	t.Setenv(asProgram, "1")
+	self, err := os.Executable()
+	if err == nil {
+		err = os.WriteFile("suite.toml", fmt.Appendf(nil, `
+steps = 20000
+seeds = 2
+episodes = 12
+baselines = ["random", "planner"]
+
+[[scenario]]
+env = "Vortex-v0"
+options = { observe = "phase" }
+
+[[agent]]
+algorithm = "ppo"
+settings = { envs = 50, validations = 2, validation_episodes = 10 }
+
+[[agent]]
+name = "outside"
+command = [%q, "outside-agent"]
+`, self), 0o666)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// columns returns some columns of results.csv, with a line for each cell.
+func columns(t *testing.T, dir string, names ...string) []string {
+	t.Helper()
+	rows, err := csv.NewReader(strings.NewReader(string(contents(t, dir+"/results.csv")))).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := make([]string, len(rows)-1)
+	for i, row := range rows[1:] {
+		for _, name := range names {
+			lines[i] = strings.TrimSpace(lines[i] + " " + row[slices.Index(rows[0], name)])
+		}
+	}
+	return lines
+}
+
+func scores(t *testing.T, dir string) []string {
+	t.Helper()
+	return columns(t, dir, "agent", "seed", "status", "steps", "updates", "mean_return", "success_rate", "fingerprint")
+}
+
+func succeed(t *testing.T, line string) {
+	t.Helper()
+	if stdout, _, err := try(t, line); err != nil {
+		t.Fatalf("%s: %v\n%s", line, err, stdout)
+	}
+}
+
+func awaitFile(t *testing.T, path string) {
+	t.Helper()
+	for range 30000 {
+		if _, err := os.Stat(path); err == nil {
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	t.Fatalf("%s never appears", path)
+}
+
+func TestBenchRunsOnlyWhatIsMissingAndScoresAlike(t *testing.T) {
+	writeSuite(t)
+	succeed(t, "bench suite.toml --out whole")
+	got, returns := columns(t, "whole", "agent", "status", "steps"), columns(t, "whole", "mean_return")
+	if want := []string{"planner ok 0", "random ok 0", "ppo ok 20000", "outside ok 30", "ppo ok 20000", "outside ok 30"}; !slices.Equal(got, want) {
+		t.Fatalf("the cells are %q", got)
+	}
+	if returns[3] != returns[1] {
+		t.Errorf("the server scores random play %s from outside and %s from inside", returns[3], returns[1])
+	}
+
+	killed := program(t, "bench suite.toml --out broken --jobs 1")
+	if err := killed.Start(); err != nil {
+		t.Fatal(err)
+	}
+	first := filepath.Join("broken", "cells", "Vortex-v0@random.json")
+	awaitFile(t, first)
+	_ = killed.Process.Kill() // on a fast machine it may have finished
+	_ = killed.Wait()
+	before := contents(t, first)
+	succeed(t, "bench suite.toml --out broken --cell 4")
+	succeed(t, "bench --out broken suite.toml")
+	if !slices.Equal(scores(t, "broken"), scores(t, "whole")) || !slices.Equal(contents(t, first), before) {
+		t.Errorf("after a kill a cell ran twice, or the scores are %q and not %q", scores(t, "broken"), scores(t, "whole"))
+	}
+	refused(t, "bench suite.toml --out whole --scale 0.5", "never mixed")
+}
+
+func TestBenchShowsAFailedCellAndRunsItAgain(t *testing.T) {
+	writeSuite(t)
+	t.Setenv("FAILING_SEED", "1")
+	stdout, _, err := try(t, "bench suite.toml --out run")
+	if err == nil || !strings.Contains(stdout, "failed (1 of 2 cells)") || columns(t, "run", "status")[5] != "failed" {
+		t.Errorf("got %v and\n%s", err, stdout)
+	}
+	if log := string(contents(t, "run/cells/Vortex-v0@outside@1.log")); !strings.Contains(log, "on Vortex-v0 with 20000 steps") {
+		t.Errorf("the log holds %q", log)
+	}
+	t.Setenv("FAILING_SEED", "none")
+	succeed(t, "bench suite.toml --out run")
+	for line, want := range map[string]string{
+		"bench smok":                 "neither a file nor one of",
+		"bench suite.toml --cell 6":  "cells are 0 to 5",
+		"bench --jobs 0":             "at least 1",
+		"bench --slurm --report":     "exclude each other",
+		"bench --sbatch=--time=0:10": "no effect without --slurm",
+	} {
+		refused(t, line, want)
+	}
+}
