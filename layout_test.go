@@ -19,7 +19,7 @@ func TestImportsPointDown(t *testing.T) {
 		{"agents/sac", "agents/ppo", "agents/planner", "agents/agenttest", "protocol/server", "protocol/client", "pirenc"},
 		{"agents", "protocol", "env/vortex", "env/sink", "env/envtest"},
 		{"env/sensor", "env/flow", "nn", "internal/render"},
-		{"env", "internal/cfd", "internal/advdiff"},
+		{"env", "env/flow/period", "env/flow/record", "internal/cfd", "internal/advdiff"},
 		{"internal/simd", "internal/par", "internal/atomicfile", "internal/version"},
 	}
 	rowOf := func(name string) int {

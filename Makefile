@@ -1,0 +1,55 @@
+.PHONY: test test-all validate lint race docs generate speed fuzz soak test-slurm test-clients dist
+
+# Needs Go alone.
+test:
+	go test ./...
+	cd examples && go test ./...
+
+# Adds the Python and JavaScript clients, with their linters.
+test-all: test test-clients
+
+test-clients:
+	clients/check.sh
+
+# The slow checks of the physics and the planners.
+validate:
+	go test -tags validate -timeout 30m ./internal/cfd ./internal/advdiff ./env/flow ./env/vortex ./env/sink
+
+GOLANGCI_LINT ?= golangci-lint
+TAGS = validate,soak,slurm,clients
+
+lint:
+	go vet -tags $(TAGS) ./...
+	$(GOLANGCI_LINT) run --build-tags $(TAGS)
+	cd examples && go vet ./... && $(GOLANGCI_LINT) run
+	cd internal/simd/gen && go vet ./... && $(GOLANGCI_LINT) run
+
+race:
+	go test -race -short ./internal/par ./env ./env/sensor ./agents ./agents/planner ./protocol/... ./bench
+
+# Rewrites the tables and examples that come from the code.
+docs:
+	go test ./cli -run TestTheManual -update
+	go test ./protocol -run Spec -update
+
+# Makes the kernels, the wakes and the encoders again.
+generate:
+	go generate ./...
+
+speed:
+	go test -p 1 -run '^$$' -bench . ./...
+
+FUZZ_TIME ?= 5m
+
+fuzz:
+	scripts/fuzz.sh $(FUZZ_TIME)
+
+soak:
+	go test -tags soak -run Soak -timeout 20m -v ./protocol/server
+
+# Installs Debian's Slurm, starts it on loopback and runs a suite on it. Needs root.
+test-slurm:
+	scripts/with-slurm.sh go test -tags slurm -run Slurm -count 1 -v ./cli
+
+dist:
+	scripts/dist.sh
