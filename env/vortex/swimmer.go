@@ -15,6 +15,8 @@ type swimmer struct {
 	targetX, targetY float64
 	distance         float64
 	success          bool
+	// heading is the swimmer's own velocity in the last step, and zero before the first.
+	heading [2]float64
 }
 
 func newSwimmer(c *course) *swimmer {
@@ -71,7 +73,7 @@ func (s *swimmer) Reset(seed uint64, pins env.Values) {
 	}
 	s.now = s.at(x, y, phase*s.flow.Period())
 	s.before = state{x: x, y: y, t: s.now.t - s.TimeStep}
-	s.distance, s.success = s.distanceFrom(s.now), false
+	s.distance, s.success, s.heading = s.distanceFrom(s.now), false, [2]float64{}
 }
 
 // place draws a point of the disc that lies in the fluid, unless pin gives one.
@@ -102,7 +104,7 @@ func (s *swimmer) Step(action []float32) env.Outcome {
 	} else if lost {
 		reward -= s.ExitCost
 	}
-	s.before, s.now, s.distance = s.now, next, distance
+	s.before, s.now, s.distance, s.heading = s.now, next, distance, [2]float64{strokeU, strokeV}
 	return env.Outcome{Reward: reward, Terminated: s.success || lost}
 }
 
@@ -118,19 +120,4 @@ func (s *swimmer) ObserveBlind(obs []float32, info []float64) {
 		info[0] = 1
 	}
 	info[1], info[2], info[3], info[4], info[5] = s.now.x, s.now.y, s.phase(s.now.t), s.now.u, s.now.v
-}
-
-func (s *swimmer) Scene() env.Scene {
-	return env.Scene{
-		Bounds:   s.arena,
-		Quantity: "vorticity",
-		Field:    func(x, y float64) float64 { return s.flow.Vorticity(x, y, s.now.t) },
-		// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
-		Scale: math.Sqrt(s.flow.Reynolds()) / 5,
-		Marks: []env.Mark{
-			{Kind: env.MarkSolid, Radius: cylinderRadius},
-			{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius},
-			{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y},
-		},
-	}
 }
