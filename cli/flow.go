@@ -1,0 +1,216 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/env/flow"
+	"github.com/wakegym/wakegym/internal/atomicfile"
+)
+
+func (p *program) flowCommand() *urfave.Command {
+	with := func(out string, own ...urfave.Flag) []urfave.Flag {
+		return append(own, &urfave.StringFlag{Name: "out", Usage: out}, &urfave.BoolFlag{Name: "force", Usage: "replace --out if it exists"}, jsonFlag())
+	}
+	const saveFlow = "save the flow in `FILE`"
+	return &urfave.Command{
+		Name:  "flow",
+		Usage: "solve, import, export and draw flows",
+		Subcommands: []*urfave.Command{{
+			Name:  "solve",
+			Usage: "simulate the wake of a cylinder",
+			Flags: with(saveFlow, &urfave.Float64Flag{
+				Name: "re", Usage: fmt.Sprintf("the Reynolds number `N`, from %d to %d", flow.MinReynolds, flow.MaxReynolds), DefaultText: "none",
+			}),
+			Action: p.flowSolve,
+		}, {
+			Name:      "import",
+			Usage:     "make a flow of simulated or measured data in a CSV or NPZ file",
+			ArgsUsage: "FILE",
+			Flags:     with(saveFlow, importFlags()...),
+			Action:    p.flowImport,
+		}, {
+			Name:      "export",
+			Usage:     "write a flow for NumPy: x, y, t, and u, v, p of shape (t, y, x)",
+			ArgsUsage: "NAME|FILE",
+			Flags:     with("write the arrays to `FILE.npz`"),
+			Action:    p.flowExport,
+		}, {
+			Name:      "show",
+			Usage:     "describe a flow and draw it",
+			ArgsUsage: "NAME|FILE",
+			Flags:     with("draw it in `FILE.png` (default: a new one under runs)"),
+			Action:    p.flowShow,
+		}},
+	}
+}
+
+// An output is the file that a command will write.
+type output struct {
+	path    string
+	replace bool
+}
+
+// outputOf reads --out and --force. It fails now if saving would fail after the work.
+func outputOf(c *urfave.Context, extension string) (output, error) {
+	out := output{c.String("out"), c.Bool("force")}
+	if out.path == "" {
+		return out, usageError(c, errors.New("--out is needed"), true)
+	}
+	if extension != "" && !strings.EqualFold(filepath.Ext(out.path), extension) {
+		return out, fmt.Errorf("--out must end in %s", extension)
+	}
+	existing, err := os.Stat(out.path)
+	if err != nil || !out.replace {
+		return out, reserve(out.path)
+	}
+	if input, err := os.Stat(c.Args().First()); !existing.Mode().IsRegular() || err == nil && os.SameFile(input, existing) {
+		return out, fmt.Errorf("%s is the input or no regular file, and is not replaced", out.path)
+	}
+	return out, reserve(out.path + ".partial")
+}
+
+// stream is [save] for contents that are too large to hold twice.
+func (out output) stream(write func(io.Writer) error) error {
+	if out.replace {
+		return atomicfile.Stream(out.path, write)
+	}
+	err := claim(out.path)
+	if err != nil {
+		return err
+	}
+	if err = atomicfile.Stream(out.path, write); err != nil {
+		os.Remove(out.path)
+	}
+	return err
+}
+
+func (out output) saveFlow(f *flow.Flow) error {
+	return out.stream(func(w io.Writer) error {
+		_, err := f.WriteTo(w)
+		return err
+	})
+}
+
+// namedFlow returns the built-in flow that the argument names, or else the one in that file.
+func namedFlow(c *urfave.Context) (*flow.Flow, error) {
+	name := c.Args().First()
+	if name == "" {
+		return nil, usageError(c, errors.New("name a built-in flow or a file"), true)
+	}
+	if slices.Contains(flow.Names(), name) {
+		return flow.Builtin(name)
+	}
+	f, err := flow.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("there is no file %s, and the built-in flows are %s", name, strings.Join(flow.Names(), " and "))
+	} else if errors.Is(err, flow.ErrNotAFlow) {
+		err = fmt.Errorf("%w; wakegym flow import makes one of CSV or NPZ", err)
+	}
+	return f, err
+}
+
+// fractionBar returns a bar, and the function that moves it to a fraction.
+func (p *program) fractionBar(label string) (*bar, func(done float64)) {
+	const steps = 1000
+	b, shown := p.newBar(label), -1
+	return b, func(done float64) {
+		if step := int(done * steps); step > shown {
+			shown = step
+			b.show(step, steps)
+		}
+	}
+}
+
+func (p *program) flowSolve(c *urfave.Context) error {
+	if !c.IsSet("re") {
+		return usageError(c, errors.New("--re is needed"), true)
+	}
+	out, err := outputOf(c, "")
+	if err != nil {
+		return err
+	}
+	bar, progress := p.fractionBar(fmt.Sprint("the wake at Re ", c.Float64("re")))
+	f, shedding, err := flow.Solve(c.Context, c.Float64("re"), progress)
+	bar.end()
+	if err == nil {
+		err = out.saveFlow(f)
+	}
+	if err != nil {
+		return err
+	}
+	return p.printFacts(c, append(flowFacts(f),
+		numberFact("strouhal", "Strouhal number", shedding.Strouhal),
+		numberFact("mean_drag", "mean drag coefficient", shedding.MeanDrag),
+		numberFact("lift_amplitude", "lift amplitude", shedding.LiftAmplitude),
+		fact{"out", out.path, "saved in", out.path}))
+}
+
+func (p *program) flowExport(c *urfave.Context) error {
+	f, err := namedFlow(c)
+	if err != nil {
+		return err
+	}
+	out, err := outputOf(c, ".npz")
+	if err == nil {
+		err = out.stream(f.Export().WriteNPZ)
+	}
+	if err != nil {
+		return err
+	}
+	return p.printFacts(c, append(flowFacts(f), fact{"out", out.path, "saved in", out.path}))
+}
+
+// A fact is a key and a value for --json, and a row of a table otherwise. One without
+// a label is left out of the table.
+type fact struct {
+	key         string
+	value       any
+	label, text string
+}
+
+func numberFact(key, label string, value float64) fact {
+	return fact{key, value, label, fmt.Sprintf("%.4g", value)}
+}
+
+func flowFacts(f *flow.Flow) []fact {
+	nx, ny, frames := f.Size()
+	x0, y0, x1, y1 := f.Bounds()
+	period, duration := numberFact("period", "period", f.Period()), numberFact("duration", "", f.Duration())
+	if !f.Periodic() {
+		period.value, period.text, duration.label = nil, "none: it plays once", "duration"
+	}
+	yesNo := map[bool]string{true: "yes", false: "no"}
+	return []fact{
+		numberFact("reynolds", "Reynolds number", f.Reynolds()),
+		{"bounds", []float64{x0, y0, x1, y1}, "bounds", fmt.Sprintf("[%.4g, %.4g] × [%.4g, %.4g]", x0, x1, y0, y1)},
+		{"shape", []int{frames, ny, nx}, "size", fmt.Sprintf("%d × %d nodes, %d frames", nx, ny, frames)},
+		{key: "periodic", value: f.Periodic()}, period, duration,
+		numberFact("top_speed", "top speed", f.TopSpeed()),
+		{"pressure", f.HasPressure(), "pressure", yesNo[f.HasPressure()]},
+		{"cylinder", f.HasCylinder(), "cylinder", yesNo[f.HasCylinder()]},
+		{"mask", f.HasMask(), "solid nodes", yesNo[f.HasMask()]},
+		{"digest", f.Digest(), "digest", f.Digest()[:16]},
+	}
+}
+
+func (p *program) printFacts(c *urfave.Context, facts []fact) error {
+	object, rows := map[string]any{}, table{}
+	for _, f := range facts {
+		if object[f.key] = f.value; f.label != "" {
+			rows = append(rows, []string{f.label, f.text})
+		}
+	}
+	if c.Bool("json") {
+		return p.printJSON(object)
+	}
+	return rows.print(p.stdout)
+}

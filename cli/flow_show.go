@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/flow"
+	"github.com/wakegym/wakegym/internal/render"
+)
+
+func (p *program) flowShow(c *urfave.Context) error {
+	f, err := namedFlow(c)
+	if err != nil {
+		return err
+	}
+	name := filepath.Base(c.Args().First())
+	out, err := flowPictureFile(c, strings.TrimSuffix(name, filepath.Ext(name)))
+	if err != nil {
+		return err
+	}
+	picture, err := drawFlow(name, f)
+	if err == nil {
+		err = save(out.path, picture, out.replace)
+	}
+	if err != nil {
+		return err
+	}
+	return p.printFacts(c, append(flowFacts(f), fact{"picture", out.path, "picture", out.path}))
+}
+
+func flowPictureFile(c *urfave.Context, name string) (output, error) {
+	if c.IsSet("out") || c.Bool("force") {
+		return outputOf(c, ".png")
+	}
+	for attempt, stem := 2, name; ; attempt, stem = attempt+1, fmt.Sprint(name, "-", attempt) {
+		out := output{path: filepath.Join("runs", "flow-"+stem+".png")}
+		if err := reserve(out.path); !errors.Is(err, errTaken) {
+			return out, err
+		}
+	}
+}
+
+// drawFlow shows the vorticity at three times, above the channels at the first.
+func drawFlow(name string, f *flow.Flow) ([]byte, error) {
+	const columns = 3
+	var bounds env.Rect
+	bounds.X0, bounds.Y0, bounds.X1, bounds.Y1 = f.Bounds()
+	title, interval := fmt.Sprintf("period %.4g", f.Period()), f.Duration()/columns
+	if !f.Periodic() {
+		title, interval = fmt.Sprintf("played once, for %.4g", f.Duration()), f.Duration()/(columns-1)
+	}
+	var fields []render.Field
+	for k := range columns {
+		t := float64(k) * interval
+		fields = append(fields, render.Field{
+			Name: fmt.Sprintf("vorticity at t = %.3g", t), Scale: f.VorticityScale(),
+			At: func(x, y float64) float64 { return f.Vorticity(x, y, t) },
+		})
+	}
+	fields = append(fields,
+		render.Field{Name: "u at t = 0", At: func(x, y float64) float64 { u, _ := f.Velocity(x, y, 0); return u }},
+		render.Field{Name: "v at t = 0", At: func(x, y float64) float64 { _, v := f.Velocity(x, y, 0); return v }},
+		render.Field{Name: "p at t = 0", At: func(x, y float64) float64 { return f.Pressure(x, y, 0) }})
+	if !f.HasPressure() {
+		fields[len(fields)-1] = render.Field{Name: "speed at t = 0", At: func(x, y float64) float64 { return math.Hypot(f.Velocity(x, y, 0)) }}
+	}
+	return render.Fields(fmt.Sprintf("%s: Re %.4g, %s", name, f.Reynolds(), title), bounds, f.Solid, fields, columns)
+}
