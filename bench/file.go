@@ -45,6 +45,7 @@ type File struct {
 	Episodes    any               `toml:"episodes"`
 	Baselines   *[]string         `toml:"baselines"`
 	Encoders    map[string]string `toml:"encoders"`
+	Flows       map[string]string `toml:"flows"`
 	Scenarios   []scenarioEntry   `toml:"scenario"`
 	Agents      []agentEntry      `toml:"agent"`
 	Comparisons []comparisonEntry `toml:"comparison"`
@@ -163,7 +164,7 @@ func locate(text []byte) map[string]int {
 
 // Files returns the files that the suite registers for an option, by name.
 func (f *File) Files(option string) map[string]string {
-	return map[string]map[string]string{"encoder": f.Encoders}[option]
+	return map[string]map[string]string{"encoder": f.Encoders, "flow": f.Flows}[option]
 }
 
 // Blame returns err with the place of a key, or of the nearest table around it.

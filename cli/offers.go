@@ -8,6 +8,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/wakegym/wakegym/env/flow"
 	"github.com/wakegym/wakegym/pirenc"
 )
 
@@ -16,11 +17,14 @@ import (
 type fileKind struct {
 	option string
 	read   func(path string) (any, error)
+	// reserved lists built-in names that the registry does not know to be taken.
+	reserved []string
 }
 
 func fileKinds() []fileKind {
 	return []fileKind{
-		{"encoder", func(path string) (any, error) { return pirenc.ReadFile(path) }},
+		{"flow", func(path string) (any, error) { return flow.ReadFile(path) }, flow.Names()},
+		{"encoder", func(path string) (any, error) { return pirenc.ReadFile(path) }, nil},
 	}
 }
 
@@ -47,6 +51,9 @@ func (p *program) register(kind fileKind, assignments []string) error {
 		name, path, _ := strings.Cut(assignment, "=")
 		if path == "" || !regexp.MustCompile(`^[\w.-]{1,64}$`).MatchString(name) {
 			return fmt.Errorf("--%s must be NAME=FILE, with a name of letters, digits, dots, dashes and underscores, not %q", kind.option, assignment)
+		}
+		if slices.Contains(kind.reserved, name) {
+			return fmt.Errorf("--%s: the %s name %q is taken", kind.option, kind.option, name)
 		}
 		data, err := kind.read(path)
 		if err != nil {

@@ -19,22 +19,55 @@ type course struct {
 	arena    env.Rect
 	substeps int
 	sense    sense
+	top      limits
+	// Episodes start within this fraction of the flow's duration.
+	startShare float64
+	// No step begins after lastStep, which is infinite if the flow is periodic.
+	lastStep float64
 }
 
-func newCourse(s settings, wake *flow.Flow) (*course, error) {
+// limits bounds the magnitudes of what can be sensed.
+type limits struct{ speed, vorticity, pressure float64 }
+
+// usualLimits are well above anything in the built-in wakes.
+func usualLimits() limits { return limits{speed: 10, vorticity: 100, pressure: 10} }
+
+func limitsOf(f *flow.Flow) limits {
+	usual := usualLimits()
+	above := func(top float64) float64 { return math.Ceil(1.001 * top) }
+	return limits{max(usual.speed, above(f.TopSpeed())), max(usual.vorticity, above(f.TopVorticity())), max(usual.pressure, above(f.TopPressure()))}
+}
+
+// edgeSlack lets an arena fill a flow whose coordinates were rounded.
+const edgeSlack = 1e-4
+
+func newCourse(s settings) (*course, error) {
+	wake, top, err := s.open()
+	if err != nil {
+		return nil, err
+	}
 	c := &course{
-		settings: s,
-		flow:     wake,
-		arena:    env.Rect{X0: s.Arena[0], Y0: s.Arena[1], X1: s.Arena[2], Y1: s.Arena[3]},
-		substeps: int(math.Ceil(s.TimeStep/longestSubstep - 1e-9)),
-		sense:    senseOf(s.Observe),
+		settings:   s,
+		flow:       wake,
+		arena:      env.Rect{X0: s.Arena[0], Y0: s.Arena[1], X1: s.Arena[2], Y1: s.Arena[3]},
+		substeps:   int(math.Ceil(s.TimeStep/longestSubstep - 1e-9)),
+		sense:      senseOf(s.Observe, top),
+		top:        top,
+		startShare: 1,
+		lastStep:   math.Inf(1),
+	}
+	if !wake.Periodic() {
+		c.startShare, c.lastStep = 0.5, wake.Duration()-s.TimeStep
+		if s.TimeStep > wake.Duration()/2 {
+			return nil, fmt.Errorf("option time_step is more than half of the flow %s, which lasts %.4g", s.Flow, wake.Duration())
+		}
 	}
 	x0, y0, x1, y1 := wake.Bounds()
 	if c.arena.X0 >= c.arena.X1 || c.arena.Y0 >= c.arena.Y1 {
 		return nil, fmt.Errorf("option arena is empty: %v is not x0, y0, x1, y1", s.Arena)
 	}
-	if c.arena.X0 < x0 || c.arena.Y0 < y0 || c.arena.X1 > x1 || c.arena.Y1 > y1 {
-		return nil, fmt.Errorf("option arena reaches outside the flow %s, which covers %.4g", s.Flow, []float64{x0, y0, x1, y1})
+	if max(x0-c.arena.X0, y0-c.arena.Y0, c.arena.X1-x1, c.arena.Y1-y1) > edgeSlack {
+		return nil, fmt.Errorf("option arena reaches outside the flow %s, which covers %.4g; set arena, start_disc and target_disc to suit it", s.Flow, []float64{x0, y0, x1, y1})
 	}
 	if err := c.checkDisc("start_disc", s.StartDisc); err != nil {
 		return nil, err
@@ -60,7 +93,7 @@ func (c *course) stroke(action float32) (u, v float64) {
 }
 
 // advance swims for one step by the midpoint rule. It reports whether the
-// swimmer is lost: it touched the cylinder, and stopped, or ended outside the arena.
+// swimmer is lost: it touched a solid, and stopped, or ended outside the arena.
 func (c *course) advance(s state, strokeU, strokeV float64) (next state, lost bool) {
 	h := c.TimeStep / float64(c.substeps)
 	for range c.substeps {
@@ -73,8 +106,12 @@ func (c *course) advance(s state, strokeU, strokeV float64) (next state, lost bo
 	return s, !c.arena.Contains(s.x, s.y)
 }
 
-// phase returns the fraction of the shedding period that has passed at time t.
+// phase returns the fraction of the shedding period that has passed at time t,
+// or that of the record if it does not repeat.
 func (c *course) phase(t float64) float64 {
-	cycles := t / c.flow.Period()
+	cycles := t / c.flow.Duration()
+	if cycles >= 1 && !c.flow.Periodic() {
+		return 1
+	}
 	return cycles - math.Floor(cycles)
 }

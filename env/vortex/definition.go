@@ -7,7 +7,10 @@ package vortex
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/flow"
@@ -15,7 +18,7 @@ import (
 
 type settings struct {
 	Observe        string     `option:"observe" choices:"velocity target vorticity phase" help:"what the swimmer senses beside the way to its target"`
-	Flow           string     `option:"flow" choices:"re100 re400" help:"the wake"`
+	Flow           string     `option:"flow" help:"re100, re400, or a name that the server was given with --flow"`
 	Arena          [4]float64 `option:"arena" range:"-1000 1000" help:"x0, y0, x1, y1; leaving it ends the episode"`
 	StartDisc      [3]float64 `option:"start_disc" range:"-1000 1000" help:"x, y and radius of the disc of starts"`
 	TargetDisc     [3]float64 `option:"target_disc" range:"-1000 1000" help:"x, y and radius of the disc of targets"`
@@ -27,7 +30,24 @@ type settings struct {
 	DistanceCost   float64    `option:"distance_cost" range:"0 1000" help:"taken from every reward, per unit of distance to the target"`
 	ProgressReward float64    `option:"progress_reward" range:"0 1000" help:"added per unit of distance gained in the step"`
 	SuccessReward  float64    `option:"success_reward" range:"0 100000" help:"added on success"`
-	ExitCost       float64    `option:"exit_cost" range:"0 100000" help:"taken on leaving the arena or touching the cylinder"`
+	ExitCost       float64    `option:"exit_cost" range:"0 100000" help:"taken on leaving the arena or touching a solid"`
+
+	// Each offer is a *flow.Flow.
+	Offers env.Offers `offers:"flow"`
+}
+
+// open returns the flow that the option names.
+func (s settings) open() (*flow.Flow, limits, error) {
+	if offered, ok := s.Offers[s.Flow].(*flow.Flow); ok {
+		return offered, limitsOf(offered), nil
+	}
+	if !slices.Contains(flow.Names(), s.Flow) {
+		known := slices.Concat(flow.Names(), slices.Sorted(maps.Keys(s.Offers)))
+		return nil, limits{}, fmt.Errorf("option flow: %s is not registered (known: %s); whatever starts the server needs --flow %.64s=FILE",
+			env.Show(s.Flow), strings.Join(known, ", "), s.Flow)
+	}
+	wake, err := flow.Builtin(s.Flow)
+	return wake, usualLimits(), err
 }
 
 // Feng defines Vortex-v0, after Feng et al.'s physics-informed representation paper.
@@ -69,11 +89,7 @@ func Gunnarson() env.Definition {
 
 func define(id, summary string, defaults settings) env.Definition {
 	d := env.Define(id, summary, defaults, func(s settings) (func() env.Task, error) {
-		wake, err := flow.Builtin(s.Flow)
-		if err != nil {
-			return nil, err
-		}
-		c, err := newCourse(s, wake)
+		c, err := newCourse(s)
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +115,7 @@ func (c *course) checkDisc(name string, disc [3]float64) error {
 		return fmt.Errorf("option %s reaches outside the arena %v", name, c.Arena)
 	}
 	if c.flow.Solid(x, y) {
-		return fmt.Errorf("option %s has its centre inside the cylinder", name)
+		return fmt.Errorf("option %s has its centre inside a solid", name)
 	}
 	return nil
 }

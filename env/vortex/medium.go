@@ -6,18 +6,14 @@ import (
 	"github.com/wakegym/wakegym/env"
 )
 
-const (
-	cylinderRadius = 0.5
-	// maxPressure bounds the pressure. Both wakes stay well inside it.
-	maxPressure = 10
-)
+const cylinderRadius = 0.5
 
 func (s *swimmer) Medium() env.Medium {
 	return env.Medium{
 		Bounds: s.arena,
 		Quantities: []env.Quantity{
-			{Name: "velocity", Channels: []string{"u", "v"}, Limit: maxSpeed},
-			{Name: "pressure", Channels: []string{"p"}, Limit: maxPressure, Gauge: true},
+			{Name: "velocity", Channels: []string{"u", "v"}, Limit: s.top.speed},
+			{Name: "pressure", Channels: []string{"p"}, Limit: s.top.pressure, Gauge: true},
 		},
 		TimeStep:     s.TimeStep,
 		Passive:      true,
@@ -39,11 +35,17 @@ func (s *swimmer) Measure(x, y, t float64, values []float64) {
 
 func (s *swimmer) Focus() (x, y float64) { return s.now.x, s.now.y }
 
-// Equations plays down the boundary layer, which is too thin for a decoder.
+// Equations leaves out solids, and plays down the cylinder's boundary layer,
+// which is too thin for a decoder.
 func (s *swimmer) Equations() []env.Equation {
 	equations := env.NavierStokes(1 / s.flow.Reynolds())
 	for i := range equations {
 		equations[i].Weight = func(x, y float64) float64 {
+			if s.flow.Solid(x, y) {
+				return 0
+			} else if !s.flow.HasCylinder() {
+				return 1
+			}
 			far := 1 - cylinderRadius*cylinderRadius/max(x*x+y*y, cylinderRadius*cylinderRadius)
 			return far * far
 		}

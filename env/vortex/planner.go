@@ -127,7 +127,7 @@ func (s *search) swim(from state, steps int, heading float32) (end state, afloat
 		if distance := s.distanceFrom(end); distance < nearest.distance {
 			nearest = approach{distance < s.SuccessRadius, steps, distance}
 		}
-		afloat = !lost && !nearest.arrived && steps < s.MaxSteps
+		afloat = !lost && !nearest.arrived && steps < s.MaxSteps && end.t <= s.lastStep
 	}
 	return end, afloat, nearest
 }

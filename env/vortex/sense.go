@@ -6,27 +6,21 @@ import (
 	"github.com/wakegym/wakegym/env"
 )
 
-// The bounds of what a swimmer senses. Both wakes stay well inside them.
-const (
-	maxSpeed     = 10
-	maxVorticity = 100
-)
-
 // A sense is what one choice of the option observe adds to the observation.
 type sense struct {
 	fields env.Fields
 	read   func(s *swimmer, obs []float32)
 }
 
-func senseOf(observe string) sense {
+func senseOf(observe string, top limits) sense {
 	switch observe {
 	case "velocity":
-		field := env.FloatField("velocity", -maxSpeed, maxSpeed, "the flow's u and v at the swimmer", 2)
+		field := env.FloatField("velocity", -top.speed, top.speed, "the flow's u and v at the swimmer", 2)
 		return sense{env.Fields{field}, func(s *swimmer, obs []float32) {
 			obs[0], obs[1] = float32(s.now.u), float32(s.now.v)
 		}}
 	case "vorticity":
-		field := env.FloatField("vorticity", -maxVorticity, maxVorticity, "the vorticity at the swimmer, now and a step ago", 2)
+		field := env.FloatField("vorticity", -top.vorticity, top.vorticity, "the vorticity at the swimmer, now and a step ago", 2)
 		return sense{env.Fields{field}, func(s *swimmer, obs []float32) {
 			for i, at := range [...]state{s.now, s.before} {
 				obs[i] = float32(s.flow.Vorticity(at.x, at.y, at.t))

@@ -25,7 +25,7 @@ func newSwimmer(c *course) *swimmer {
 
 func (s *swimmer) Spec() env.Spec {
 	// The last step of an episode may end outside the arena.
-	overshoot := (maxSpeed + s.SwimSpeed) * s.TimeStep
+	overshoot := (s.top.speed + s.SwimSpeed) * s.TimeStep
 	low, high := min(s.arena.X0, s.arena.Y0), max(s.arena.X1, s.arena.Y1)
 	reach := math.Ceil(max(s.arena.X1-s.arena.X0, s.arena.Y1-s.arena.Y0) + overshoot)
 	return env.Spec{
@@ -39,7 +39,7 @@ func (s *swimmer) Spec() env.Spec {
 			env.BoolField("success", "the swimmer has reached its target"),
 			env.FloatField("position", math.Floor(low-overshoot), math.Ceil(high+overshoot), "the swimmer's x and y", 2),
 			env.FloatField("phase", 0, 1, "the fraction of the shedding period that has passed"),
-			env.FloatField("flow", -maxSpeed, maxSpeed, "the flow's u and v at the swimmer", 2),
+			env.FloatField("flow", -s.top.speed, s.top.speed, "the flow's u and v at the swimmer", 2),
 		},
 		MaxSteps: s.MaxSteps,
 		ResetOptions: env.Options{
@@ -56,8 +56,11 @@ func (s *swimmer) CheckPins(pins env.Values) error {
 	for _, name := range []string{"start", "target"} {
 		point, ok := pins[name].([]float64)
 		if ok && (!s.arena.Contains(point[0], point[1]) || s.flow.Solid(point[0], point[1])) {
-			return fmt.Errorf("option %s: %v is outside the arena %v, or inside the cylinder", name, point, s.Arena)
+			return fmt.Errorf("option %s: %v is outside the arena %v, or inside a solid", name, point, s.Arena)
 		}
+	}
+	if phase, _ := pins["phase"].(float64); phase > s.startShare {
+		return fmt.Errorf("option phase: the flow %s does not repeat, so an episode starts in its first half, not at %v", s.Flow, phase)
 	}
 	return nil
 }
@@ -67,19 +70,23 @@ func (s *swimmer) Reset(seed uint64, pins env.Values) {
 	s.random.Seed(seed)
 	x, y := s.place(s.StartDisc, pins["start"])
 	s.targetX, s.targetY = s.place(s.TargetDisc, pins["target"])
-	phase := s.random.Float64()
+	phase := s.startShare * s.random.Float64()
 	if pinned, ok := pins["phase"].(float64); ok {
 		phase = pinned
 	}
-	s.now = s.at(x, y, phase*s.flow.Period())
+	s.now = s.at(x, y, phase*s.flow.Duration())
 	s.before = state{x: x, y: y, t: s.now.t - s.TimeStep}
 	s.distance, s.success, s.heading = s.distanceFrom(s.now), false, [2]float64{}
 }
 
 // place draws a point of the disc that lies in the fluid, unless pin gives one.
 func (s *swimmer) place(disc [3]float64, pin any) (x, y float64) {
-	for drawn := false; !drawn; drawn = !s.flow.Solid(x, y) {
-		x, y = s.random.InDisc(disc[0], disc[1], disc[2])
+	x, y = disc[0], disc[1] // which is in the fluid, should nearly nothing else be
+	for range 1000 {
+		if drawnX, drawnY := s.random.InDisc(disc[0], disc[1], disc[2]); !s.flow.Solid(drawnX, drawnY) {
+			x, y = drawnX, drawnY
+			break
+		}
 	}
 	if point, ok := pin.([]float64); ok {
 		return point[0], point[1]
@@ -105,7 +112,7 @@ func (s *swimmer) Step(action []float32) env.Outcome {
 		reward -= s.ExitCost
 	}
 	s.before, s.now, s.distance, s.heading = s.now, next, distance, [2]float64{strokeU, strokeV}
-	return env.Outcome{Reward: reward, Terminated: s.success || lost}
+	return env.Outcome{Reward: reward, Terminated: s.success || lost, Truncated: next.t > s.lastStep}
 }
 
 func (s *swimmer) Observe(obs []float32, info []float64) {

@@ -167,7 +167,7 @@ func TestImpossibleCoursesAreRefused(t *testing.T) {
 		"outside the flow":            {"arena": []int{1, -2, 80, 2}},
 		"start_disc reaches outside":  {"start_disc": []int{4, -1, 2}},
 		"target_disc has a negative":  {"target_disc": []int{4, 1, -1}},
-		"centre inside the cylinder":  {"arena": []int{-2, -2, 8, 2}, "start_disc": []float64{0, 0, 0.1}},
+		"centre inside a solid":       {"arena": []int{-2, -2, 8, 2}, "start_disc": []float64{0, 0, 0.1}},
 		"swim_speed must be a number": {"swim_speed": 1e9},
 	} {
 		if _, err := vortex.Feng().Problem(options); err == nil || !strings.Contains(err.Error(), want) {

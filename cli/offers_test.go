@@ -1,0 +1,36 @@
+package cli_test
+
+import (
+	"os"
+	"testing"
+)
+
+func TestEveryCommandTakesAUsersFlow(t *testing.T) {
+	sandbox(t)
+	t.Setenv(asProgram, "1")
+	succeed(t, "flow export re100 --out wake.npz")
+	succeed(t, "flow import wake.npz --re 100 --out wake.flow")
+	const mine = " --flow mine=wake.flow --set flow=mine"
+
+	trained := result(t, "train --out run"+mine+brief)
+	refused(t, "eval --policy run", "--flow mine=FILE")
+	if scored := result(t, "eval --policy run --flow mine=wake.flow"); scored["mean_return"] != trained["mean_return"] {
+		t.Errorf("train gives %v and eval %v", trained, scored)
+	}
+	refused(t, "eval --policy random --flow re100=wake.flow", "is taken")
+	refused(t, "eval --policy random --set observe=latent"+mine, "pir train makes one")
+
+	succeed(t, "pir train --hp steps=5 --picture=false --out encoder.safetensors"+mine)
+	if err := os.WriteFile("suite.toml", []byte(`
+steps = 500
+seeds = 1
+episodes = 4
+flows = { mine = "wake.flow" }
+encoders = { own = "encoder.safetensors" }
+scenario = [{ env = "Vortex-v0", options = { flow = "mine", observe = "latent", encoder = "own" } }]
+agent = [{ algorithm = "sac", settings = { validations = 1, validation_episodes = 4 } }]
+`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	succeed(t, "bench suite.toml")
+}

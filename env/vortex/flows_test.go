@@ -1,0 +1,86 @@
+package vortex_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
+	"github.com/wakegym/wakegym/env/flow"
+	"github.com/wakegym/wakegym/env/flow/record"
+	"github.com/wakegym/wakegym/env/vortex"
+)
+
+// withPond offers the flow "pond": still water for 4 units of time, without
+// pressure, with a rock around (4, -1) and a fast jet in one corner.
+func withPond(t *testing.T) env.Definition {
+	t.Helper()
+	r, err := record.New([]float64{1, 2, 3.5, 4, 4.5, 7, 8}, []float64{-2, -1.5, -1, -0.5, 1, 2}, []float64{0, 4}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	clear(r.Velocity)
+	for frame := range r.T {
+		r.Velocity[2*r.Sample(3, 2, frame)] = float32(math.NaN())
+		r.Velocity[2*r.Sample(6, 5, frame)] = 30
+	}
+	pond, _, err := flow.Import(r, flow.Settings{Reynolds: 50, Period: flow.Once})
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := vortex.Feng().Offer("flow", "pond", pond)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestASwimmerInAUsersFlowKeepsTheContract(t *testing.T) {
+	envtest.Check(t, withPond(t), env.Values{"flow": "pond", "start_disc": []float64{7.5, 1.5, 0.4}})
+	envtest.Check(t, withPond(t), env.Values{"flow": "pond", "observe": "phase"})
+}
+
+func TestARecordThatPlaysOnceTruncatesItsEpisodes(t *testing.T) {
+	// From a quarter of the record, ten steps of 0.28 fit, and eleven do not.
+	e := begin(t, withPond(t), env.Values{"flow": "pond", "time_step": 0.28}, [2]float64{5, 0}, [2]float64{2, 1.5})
+	steps := 0
+	for ; e.Active[0]; steps++ {
+		e.act(0)
+	}
+	if steps != 10 || !e.Truncated[0] {
+		t.Errorf("the episode ends after %d steps; truncated: %v", steps, e.Truncated[0])
+	}
+	if err := e.Reset(env.Start{Options: []env.Values{{"phase": 0.6}}}, e.Batch); err == nil || !strings.Contains(err.Error(), "first half") {
+		t.Errorf("a late start gets %v", err)
+	}
+}
+
+func TestStartsAvoidSolidsAndPlansHeedTheRecordsEnd(t *testing.T) {
+	problem, err := withPond(t).Problem(env.Values{"flow": "pond"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	task, obs, info, reading := problem.NewTask(), make([]float32, 4), make([]float64, 6), make([]float64, 3)
+	var verdicts []bool
+	for seed := range uint64(100) {
+		task.Reset(seed, nil)
+		task.Observe(obs, info)
+		task.(env.Measurable).Measure(info[1], info[2], 0, reading)
+		if info[3] > 0.5 || reading[0] != 0 || !math.IsNaN(reading[2]) {
+			t.Fatalf("seed %d starts at %v, phase %v, where a sensor reads %v", seed, info[1:3], info[3], reading)
+		}
+		plan := task.(env.Planner).Plan(1)
+		if needed, left := 0.3*float64(len(plan.Actions)), 4*(1-info[3]); needed > left+1e-9 {
+			t.Fatalf("seed %d: a plan takes %v, but %v is left", seed, needed, left)
+		}
+		verdicts = append(verdicts, plan.Unreachable)
+	}
+	if !slices.Contains(verdicts, true) || !slices.Contains(verdicts, false) {
+		t.Error("time should suffice for some episodes and not for others")
+	}
+	if _, err := vortex.Feng().Problem(env.Values{"flow": "pond"}); err == nil || !strings.Contains(err.Error(), "--flow pond=FILE") {
+		t.Errorf("a flow that is not registered gets %v", err)
+	}
+}
