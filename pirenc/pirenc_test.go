@@ -74,6 +74,22 @@ func TestTrainingIgnoresThreadsAndFollowsItsSeed(t *testing.T) {
 	}
 }
 
+func TestExtremeShapesTrain(t *testing.T) {
+	for _, c := range []struct{ sensors, settings env.Values }{
+		{env.Values{"sensor_count": 1, "window": 1}, env.Values{"latent": 1, "harmonics": 0, "features": 1, "batch_size": 4, "pde_points": 4}},
+		{env.Values{"sensors": "faulty", "fault_rate": 0.95, "sensor_count": 2}, env.Values{"batch_size": 5, "fitted_readings": 1024}},
+		{env.Values{"window": 64, "sensor_count": 2}, env.Values{"decoder_hidden": []int{longestSide + 1}}},
+		{nil, env.Values{"steps": 1, "learning_rate": 0}},
+		{nil, env.Values{"learning_rate": 1}},
+	} {
+		job := rippleJob(t, c.sensors, c.settings)
+		job.EveryLayout = false
+		if m, err := job.Train(t.Context()); err != nil || !env.Finite(m.Encode(someWindow(job.Array))) {
+			t.Errorf("%v %v: %v", c.sensors, c.settings, err)
+		}
+	}
+}
+
 func TestEncoderIgnoresOrderRepetitionAndMaskedValues(t *testing.T) {
 	job := rippleJob(t, env.Values{"sensors": "surrounding"}, nil)
 	m, w := must(job.Train(t.Context())), someWindow(job.Array)

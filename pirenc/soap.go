@@ -21,7 +21,8 @@ type soap struct {
 	rotated, update, half simd.Matrix
 }
 
-// An eigenbasis follows the covariance along one side of a gradient.
+// An eigenbasis follows the covariance along one side of a gradient. The zero
+// value stands for the side's own axes, and never changes.
 type eigenbasis struct {
 	covariance          simd.Matrix
 	vectors, transposed simd.Matrix // the eigenvectors are the columns of the first
@@ -36,6 +37,10 @@ const (
 	// or by longestRefresh steps.
 	refreshGrowth  = 0.15
 	longestRefresh = 200
+	// longestSide is the most inputs or outputs whose eigenvectors repay their cost.
+	longestSide = 512
+	// Products with an element below negligible could be denormal, and so very slow.
+	negligible = 1e-10
 )
 
 func zeros(rows, cols int) simd.Matrix { return simd.Dense(make([]float32, rows*cols), rows, cols) }
@@ -58,6 +63,9 @@ func newSoaps(net *nn.Net, grad []float32) (layers []*soap) {
 }
 
 func newEigenbasis(size int) eigenbasis {
+	if size > longestSide {
+		return eigenbasis{}
+	}
 	e := eigenbasis{zeros(size, size), zeros(size, size), zeros(size, size)}
 	for i := range size {
 		e.vectors.Row(i)[i], e.transposed.Row(i)[i] = 1, 1
@@ -93,17 +101,34 @@ func (s *soap) step(rate, gradScale float32) {
 }
 
 func (s *soap) rotate(dst, src simd.Matrix) {
-	simd.Gemm(s.half, s.inputs.transposed.View(), src, simd.Fused{})
-	simd.Gemm(dst, s.half.View(), s.outputs.vectors, simd.Fused{})
+	s.between(dst, s.inputs.transposed, src, s.outputs.vectors, simd.Fused{})
 }
 
 func (s *soap) rotateBack(dst, src simd.Matrix, with simd.Fused) {
-	simd.Gemm(s.half, s.inputs.vectors.View(), src, simd.Fused{})
-	simd.Gemm(dst, s.half.View(), s.outputs.transposed, with)
+	s.between(dst, s.inputs.vectors, src, s.outputs.transposed, with)
+}
+
+// between does dst = left × src × right, where an empty factor is the identity.
+func (s *soap) between(dst, left, src, right simd.Matrix, with simd.Fused) {
+	if left.Rows > 0 {
+		simd.Gemm(s.half, left.View(), src, simd.Fused{})
+		src = s.half
+	}
+	switch {
+	case right.Rows > 0:
+		simd.Gemm(dst, src.View(), right, with)
+	case with.Accumulate:
+		simd.Add(dst.Data, src.Data)
+	default:
+		copy(dst.Data, src.Data)
+	}
 }
 
 // add takes in the products of the columns of m.
 func (e *eigenbasis) add(m simd.Matrix) {
+	if e.covariance.Rows == 0 {
+		return
+	}
 	simd.Scale(e.covariance.Data, e.covariance.Data, covarianceDecay)
 	simd.Gemm(e.covariance, m.View().T(), m, simd.Fused{Accumulate: true})
 }
@@ -111,18 +136,15 @@ func (e *eigenbasis) add(m simd.Matrix) {
 // refresh finds the eigenvectors anew, or keeps the old ones if that fails.
 func (e *eigenbasis) refresh() {
 	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(e.covariance.Rows, widen(e.covariance.Data)), true) {
+	if e.covariance.Rows == 0 || !eigen.Factorize(mat.NewSymDense(e.covariance.Rows, widen(e.covariance.Data)), true) {
 		return
 	}
 	var vectors mat.Dense
 	eigen.VectorsTo(&vectors)
 	for i, value := range vectors.RawMatrix().Data {
-		// Products with a smaller element could be denormal, and so very slow.
 		if e.vectors.Data[i] = float32(value); -negligible < value && value < negligible {
 			e.vectors.Data[i] = 0
 		}
 	}
 	simd.Transpose(e.transposed, e.vectors)
 }
-
-const negligible = 1e-10

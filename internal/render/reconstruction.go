@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -51,11 +52,8 @@ func (l Lattice) scene(scale float64, value func(i int) float64) env.Scene {
 	}}
 }
 
-// errorGain is how much finer the colours of an error are than those of its field.
-const errorGain = 5
-
 // Reconstructions draws a row for each channel: its truth with the sensors, its
-// estimate, and their difference.
+// estimate, and their difference in colours of its own.
 func Reconstructions(title string, l Lattice, channels []Reconstruction) ([]byte, error) {
 	var plots []*plot.Plot
 	for _, c := range channels {
@@ -71,11 +69,14 @@ func Reconstructions(title string, l Lattice, channels []Reconstruction) ([]byte
 		if len(sensors.XYs) > 0 {
 			truth.Add(sensors)
 		}
+		misses := floats.SubTo(make([]float64, len(c.Truth)), c.Estimate, c.Truth)
+		bias, spread := colourRange(misses)
+		missScale := math.Abs(bias) + spread
 		plots = append(plots, truth,
 			Panel{Title: c.Name + ", decoded", Scene: l.scene(scale, func(i int) float64 { return c.Estimate[i] - centre })}.plot(false),
 			Panel{
-				Title: fmt.Sprintf("error (full colour at ±%.2g)", scale/errorGain),
-				Scene: l.scene(scale/errorGain, func(i int) float64 { return c.Estimate[i] - c.Truth[i] }),
+				Title: fmt.Sprintf("error (full colour at ±%.2g)", missScale),
+				Scene: l.scene(missScale, func(i int) float64 { return misses[i] }),
 			}.plot(false))
 	}
 	aspect := vg.Length(aspectOf(l.bounds))
