@@ -1,0 +1,26 @@
+package agents_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/wakegym/wakegym/agents"
+)
+
+// The files in testdata are never made again: every release must open them.
+
+func TestAPolicyOfVersion1StillPlays(t *testing.T) {
+	const scoredThen = -193.34069606062272
+	if got := evaluate(t, must(agents.ReadPolicy("testdata/policy-v1.safetensors")), 4).MeanReturn; math.Abs(got/scoredThen-1) > 1e-4 {
+		t.Errorf("it returns %v, not %v", got, scoredThen)
+	}
+}
+
+func TestACheckpointOfVersion1StillResumes(t *testing.T) {
+	job := tinyJob()
+	job.ResumeFrom = "testdata/checkpoint-v1"
+	job.Settings = must(agents.ReadRecipe(job.ResumeFrom)).Settings
+	if curve := must(job.Train(t.Context())).Curve; len(curve) != 3 || curve[2].Steps != 200 {
+		t.Errorf("the run ends with the curve %v", curve)
+	}
+}
