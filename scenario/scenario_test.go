@@ -19,26 +19,56 @@ import (
 
 var layouts = []string{"irregular", "faulty", "surrounding"}
 
-// eachAssembly runs a subtest for each built-in environment, each observation
-// that assembly adds to it, and each layout.
-func eachAssembly(t *testing.T, test func(t *testing.T, d env.Definition, options env.Values)) {
+// An assembly is a built-in environment with an observation that assembly adds
+// to it, and a layout.
+type assembly struct {
+	name       string
+	definition env.Definition
+	options    env.Values
+}
+
+func assemblies() (all []assembly) {
 	for _, d := range scenario.Builtin() {
 		observe, _ := d.Options.Find("observe")
 		for _, mode := range observe.Choices[slices.Index(observe.Choices, "sensors"):] {
 			for _, layout := range layouts {
-				t.Run(fmt.Sprint(d.ID, "/", mode, "/", layout), func(t *testing.T) { test(t, d, env.Values{"observe": mode, "sensors": layout}) })
+				all = append(all, assembly{d.ID + "/" + mode + "/" + layout, d, env.Values{"observe": mode, "sensors": layout}})
 			}
 		}
 	}
+	return all
 }
 
-// start returns a batch that has been reset, and actions for it.
-func start(t testing.TB, d env.Definition, options env.Values, size int) (env.Env, *env.Batch, []float32) {
-	t.Helper()
-	e, err := env.Registry{d}.Make(env.Config{ID: d.ID, Options: options, Size: size})
+func eachAssembly(t *testing.T, test func(t *testing.T, d env.Definition, options env.Values)) {
+	for _, c := range assemblies() {
+		t.Run(c.name, func(t *testing.T) { test(t, c.definition, c.options) })
+	}
+}
+
+type maker = func(env.Config) (env.Env, error)
+
+// serve starts a server of the built-in environments on loopback.
+func serve(t testing.TB) maker {
+	url, stop, err := (&server.Server{Registry: scenario.Builtin()}).Start()
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(stop)
+	return client.Client{URL: url}.Make
+}
+
+// start returns a local batch that has been reset, and actions for it.
+func start(t testing.TB, d env.Definition, options env.Values, size int) (env.Env, *env.Batch, []float32) {
+	return startWith(t, env.Registry{d}.Make, d.ID, options, size)
+}
+
+func startWith(t testing.TB, makeEnv maker, id string, options env.Values, size int) (env.Env, *env.Batch, []float32) {
+	t.Helper()
+	e, err := makeEnv(env.Config{ID: id, Options: options, Size: size})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { e.Close() })
 	out := env.NewBatch(e)
 	if err := e.Reset(env.Start{Seeds: env.TrainingSeeds(0, size)}, out); err != nil {
 		t.Fatal(err)
@@ -55,18 +85,13 @@ func step(t testing.TB, e env.Env, actions []float32, out *env.Batch) {
 func TestContract(t *testing.T) { eachAssembly(t, envtest.Check) }
 
 func TestContractOverTheWire(t *testing.T) {
-	url, stop, err := (&server.Server{Registry: scenario.Builtin()}).Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stop()
-	remote := client.Client{URL: url}
+	remote := serve(t)
 	for _, suite := range []envtest.Suite{
 		{ID: "Vortex-v0", Options: env.Values{"observe": "sensors", "sensor_positions": []float64{2, 0, 5, 1, 9, 9}, "sensor_noise": 0.1}},
 		{ID: "Vortex-v0", Options: env.Values{"observe": "estimate", "sensors": "surrounding"}},
 		{ID: "Sink-v0", Options: env.Values{"observe": "latent", "sensors": "faulty", "encoder": "ae"}},
 	} {
-		suite.Make = remote.Make
+		suite.Make = remote
 		t.Run(fmt.Sprint(suite.ID, " ", suite.Options["observe"]), suite.Run)
 	}
 }
@@ -98,12 +123,11 @@ func TestSlotBytesCoversABatch(t *testing.T) {
 		problem, _ := d.Problem(options)
 		start(t, d, options, 1) // loads what all batches share
 		before := heap()
-		e, _, _ := start(t, d, options, size)
+		start(t, d, options, size) // which lasts until the test ends
 		used := (heap() - before) / size
 		if claimed := problem.SlotBytes(); used > claimed*11/10 || claimed > 2*used {
 			t.Errorf("a slot takes %d bytes, and SlotBytes says %d", used, claimed)
 		}
-		e.Close()
 	})
 }
 
@@ -162,19 +186,19 @@ func TestRefusals(t *testing.T) {
 
 func BenchmarkStep(b *testing.B) {
 	const size = 256
-	for _, d := range scenario.Builtin() {
-		observe, _ := d.Options.Find("observe")
-		for _, mode := range observe.Choices[slices.Index(observe.Choices, "sensors"):] {
-			for _, layout := range layouts {
-				b.Run(fmt.Sprint(d.ID, "/", mode, "/", layout), func(b *testing.B) {
-					e, out, actions := start(b, d, env.Values{"observe": mode, "sensors": layout}, size)
-					b.ReportAllocs()
-					for b.Loop() {
-						step(b, e, actions, out)
-					}
-					b.ReportMetric(float64(size*b.N)/b.Elapsed().Seconds(), "steps/s")
-				})
-			}
+	for _, transport := range []struct {
+		name string
+		make maker
+	}{{"local", scenario.Builtin().Make}, {"loopback", serve(b)}} {
+		for _, c := range assemblies() {
+			b.Run(transport.name+"/"+c.name, func(b *testing.B) {
+				e, out, actions := startWith(b, transport.make, c.definition.ID, c.options, size)
+				b.ReportAllocs()
+				for b.Loop() {
+					step(b, e, actions, out)
+				}
+				b.ReportMetric(float64(size*b.N)/b.Elapsed().Seconds(), "steps/s")
+			})
 		}
 	}
 }
