@@ -53,22 +53,14 @@ func (s standing) curve(value func(validation) *float64, scale float64) render.L
 func (r Run) drawEpisodes(standings []standing) (p picture, err error) {
 	var panels []render.Panel
 	for _, s := range standings {
-		task, result, size := s.test.NewTask(), s.results[0], s.test.Spec.Action.Size()
-		illustrator, ok := env.As[env.Illustrator](task)
-		if !ok {
-			return p, nil
+		replay, refusal := s.test.NewReplay()
+		if refusal != nil {
+			break
 		}
-		task.Reset(r.episodes.FirstSeed, nil)
-		trail := render.Trail{Name: "path"}
-		trail.Extend(illustrator.Scene())
-		for step := range min(len(result.FirstActions)/size, s.test.Spec.MaxSteps) {
-			outcome := task.Step(env.Row(result.FirstActions, step, size))
-			if trail.Extend(illustrator.Scene()); outcome.Terminated || outcome.Truncated {
-				break
-			}
-		}
+		result := s.results[0]
+		replay.Seek(env.Episode{Seed: r.episodes.FirstSeed, Actions: result.FirstActions})
 		title := fmt.Sprintf("%s: return %.1f in %d steps", s.label, result.Score.Returns[0], result.Score.Steps[0])
-		panels = append(panels, render.Panel{Title: title, Scene: illustrator.Scene(), Trails: []render.Trail{trail}})
+		panels = append(panels, render.Panel{Title: title, Scene: replay.Scene(), Trails: []render.Trail{{Name: "path", Points: replay.Trail}}})
 	}
 	if len(panels) > 0 {
 		p.Description = fmt.Sprintf("The first test episode, over the %s at its last step", panels[0].Scene.Quantity)

@@ -46,7 +46,7 @@ func Run(ctx context.Context, registry env.Registry, args []string, stdout, stde
 		Usage:   "train and compare control agents in fluids",
 		Version: version.Number,
 		Commands: []*urfave.Command{
-			p.trainCommand(), p.evalCommand(), p.benchCommand(), p.pirCommand(), p.flowCommand(),
+			p.trainCommand(), p.evalCommand(), p.renderCommand(), p.benchCommand(), p.pirCommand(), p.flowCommand(),
 			p.serveCommand(), p.checkCommand(), p.envsCommand(), p.agentsCommand(),
 		},
 		Writer:                    stdout,

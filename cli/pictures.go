@@ -40,8 +40,8 @@ func (p *program) canDraw(r *report) bool {
 	if err != nil || problem.Spec.Fingerprint != r.Fingerprint {
 		return false
 	}
-	_, ok := env.As[env.Illustrator](problem.NewTask())
-	return ok
+	_, err = problem.NewReplay()
+	return err == nil
 }
 
 // drawEpisodes shows the first episodes of the score as they end, with the
@@ -52,12 +52,12 @@ func (p *program) drawEpisodes(ctx context.Context, r *report) ([]byte, error) {
 	for i := range panels {
 		panel, seed := &panels[i], r.FirstSeed+uint64(i)
 		for k, c := range []contender{r.contender, r.Against.contender} {
-			scene, trail, err := p.replay(ctx, c, seed)
+			replay, err := p.replay(ctx, c, seed)
 			if err != nil {
 				return nil, err
 			}
-			if panel.Trails = append(panel.Trails, trail); k == 0 {
-				panel.Scene = scene
+			if panel.Trails = append(panel.Trails, render.Trail{Name: c.name, Points: replay.Trail}); k == 0 {
+				panel.Scene = replay.Scene()
 			}
 		}
 		switch {
@@ -74,25 +74,27 @@ func (p *program) drawEpisodes(ctx context.Context, r *report) ([]byte, error) {
 	return render.Panels(title, panels, columns)
 }
 
-// replay plays one episode in this process, and returns its last scene.
-func (p *program) replay(ctx context.Context, c contender, seed uint64) (last env.Scene, trail render.Trail, err error) {
+// replay plays one episode in this process, and returns it at its end.
+func (p *program) replay(ctx context.Context, c contender, seed uint64) (*env.Replay, error) {
 	problem, err := p.registry.Problem(c.venue.ID, c.venue.Options)
 	if err != nil {
-		return last, trail, err
+		return nil, err
 	}
-	task := problem.NewTask()
-	problem.NewTask = func() env.Task { return task }
+	replay, err := problem.NewReplay()
+	if err != nil {
+		return nil, err
+	}
 	e, err := problem.Make(env.Config{Size: 1, ManualReset: true})
 	if err != nil {
-		return last, trail, err
+		return nil, err
 	}
 	defer e.Close()
-	illustrator, _ := env.As[env.Illustrator](task)
-	trail.Name = c.name
-	err = agents.Play(e, env.Start{Seeds: []uint64{seed}}, c.player, func() error {
-		last = illustrator.Scene()
-		trail.Extend(last)
-		return context.Cause(ctx)
-	})
-	return last, trail, err
+	if err := agents.Play(e, env.Start{Seeds: []uint64{seed}}, c.player, func() error { return context.Cause(ctx) }); err != nil {
+		return nil, err
+	}
+	episode, err := env.EpisodeOf(e, 0)
+	if err == nil {
+		replay.Seek(episode)
+	}
+	return replay, err
 }

@@ -121,7 +121,9 @@ func (p *program) connect(c *urfave.Context) (*link, error) {
 		err = errors.New("--token-file and --ca-file have no effect without --server")
 	default:
 		embedded := &server.Server{Registry: p.registry, Log: slog.New(slog.NewTextHandler(p.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))}
-		l.URL, l.close, err = embedded.Start()
+		if l.URL, l.close, err = embedded.Start(); err == nil && c.Command.Name == "train" {
+			p.remark("watch it at %s", server.PageURL(l.URL))
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -145,6 +147,18 @@ func (l *link) venue(c *urfave.Context, id string, base env.Values) (agents.Venu
 	}
 	options, err := offered.Options.Parse(c.StringSlice("set"))
 	return agents.Venue{Make: l.Make, ID: id, Options: base.With(options)}, err
+}
+
+// venueOf is where a policy plays: in its own environment, as far as the flags
+// name no other. A baseline is nil.
+func (l *link) venueOf(c *urfave.Context, policy *agents.Policy) (agents.Venue, error) {
+	switch {
+	case policy == nil:
+		return l.venue(c, c.String("env"), nil)
+	case c.IsSet("env"):
+		return l.venue(c, c.String("env"), policy.Env.Options)
+	}
+	return l.venue(c, policy.Env.ID, policy.Env.Options)
 }
 
 // known returns this program's definition of an id. A server may offer others,

@@ -37,6 +37,32 @@ type slot struct {
 	episode int // its place in an evaluation
 }
 
+// An Episode is all that decides the course of one, so far.
+type Episode struct {
+	Seed    uint64
+	Pins    Values
+	Actions []float32 // one row per step
+}
+
+// EpisodeOf returns the latest episode of a slot, in a batch that [Problem.Make]
+// returned. Its Actions are the batch's own, and valid until that changes.
+func EpisodeOf(e Env, slot int) (Episode, error) {
+	if s, ok := e.(*staged); ok {
+		e = s.Env
+	}
+	p, local := e.(*pool)
+	switch {
+	case !local:
+		return Episode{}, Errorf(BadState, "only a batch that runs in this process keeps its episodes")
+	case slot < 0 || slot >= len(p.slots):
+		return Episode{}, Errorf(BadValue, "slot must be from 0 to %d, not %d", len(p.slots)-1, slot)
+	case p.slots[slot].seed == NoSeed:
+		return Episode{}, Errorf(BadState, "slot %d has not been reset", slot)
+	}
+	s := &p.slots[slot]
+	return Episode{s.seed, s.pins, s.actions}, nil
+}
+
 // loggedSteps is how many actions a slot has room for at first.
 const loggedSteps = 512
 

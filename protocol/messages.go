@@ -19,6 +19,7 @@ const (
 	Score    Op = "score"
 	Snapshot Op = "snapshot"
 	Restore  Op = "restore"
+	Render   Op = "render"
 	Close    Op = "close"
 )
 
@@ -35,6 +36,8 @@ type Request struct {
 	ActionRows int
 	// Snapshots belongs to Restore.
 	Snapshots [][]byte
+	// View belongs to Render.
+	View View
 }
 
 // A Reply is any message from a server. It is an error, or has the fields of

@@ -23,6 +23,8 @@ func keysOf(op Op) []string {
 		return []string{"op", "mask"}
 	case Restore:
 		return []string{"op", "snapshots"}
+	case Render:
+		return []string{"op", "slot", "width", "format"}
 	}
 	return nil
 }
@@ -60,6 +62,8 @@ func (c *Codec) EncodeRequest(r Request) ([]byte, error) {
 		message["mask"] = mask
 	case Restore:
 		message["snapshots"] = r.Snapshots
+	case Render:
+		message["slot"], message["width"], message["format"] = r.View.Slot, r.View.Width, r.View.Format
 	}
 	return c.Encode(message)
 }
@@ -76,7 +80,7 @@ func (c *Codec) DecodeRequest(frame []byte) (Request, error) {
 	op, _ := message["op"].(string)
 	r, p := Request{Op: Op(op)}, new(parser)
 	if keysOf(r.Op) == nil {
-		ops := []string{string(List), string(Make), string(Reset), string(Step), string(Score), string(Snapshot), string(Restore), string(Close)}
+		ops := []string{string(List), string(Make), string(Reset), string(Step), string(Score), string(Snapshot), string(Restore), string(Render), string(Close)}
 		return r, env.Errorf(env.BadRequest, "%s", env.Unknown("op", op, ops))
 	}
 	p.onlyKeys(message, keysOf(r.Op))
@@ -96,6 +100,8 @@ func (c *Codec) DecodeRequest(frame []byte) (Request, error) {
 			return data, ok || value == nil
 		})
 		p.expect(r.Snapshots != nil, "snapshots", "an array", nil)
+	case Render:
+		r.View = p.view(message)
 	}
 	return r, p.err
 }

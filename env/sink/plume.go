@@ -141,6 +141,8 @@ func (p *plume) Scene() env.Scene {
 		Quantity: "concentration",
 		Field:    p.concentration,
 		Scale:    min(scale, p.limit),
+		Velocity: func(x, _ float64) (u, v float64) { return p.velocity(x) },
+		Speed:    p.Speed,
 		Marks:    marks,
 	}
 }

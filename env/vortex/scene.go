@@ -7,16 +7,26 @@ import (
 )
 
 func (s *swimmer) Scene() env.Scene {
+	var marks []env.Mark
+	if s.flow.HasCylinder() {
+		marks = append(marks, env.Mark{Kind: env.MarkSolid, Radius: cylinderRadius})
+	}
 	return env.Scene{
 		Bounds:   s.arena,
 		Quantity: "vorticity",
-		Field:    func(x, y float64) float64 { return s.flow.Vorticity(x, y, s.now.t) },
-		// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
-		Scale: math.Sqrt(s.flow.Reynolds()) / 5,
-		Marks: []env.Mark{
-			{Kind: env.MarkSolid, Radius: cylinderRadius},
-			{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius},
-			{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y},
+		Field: func(x, y float64) float64 {
+			if s.flow.HasMask() && s.flow.Solid(x, y) {
+				return math.NaN()
+			}
+			return s.flow.Vorticity(x, y, s.now.t)
 		},
+		// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
+		Scale:    min(math.Sqrt(s.flow.Reynolds())/5, s.flow.TopVorticity()),
+		Velocity: func(x, y float64) (u, v float64) { return s.flow.Velocity(x, y, s.now.t) },
+		Speed:    1,
+		Marks: append(marks,
+			env.Mark{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius},
+			env.Mark{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y, Heading: s.heading},
+		),
 	}
 }

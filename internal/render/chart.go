@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // A Chart is a set of lines over common axes.
@@ -30,7 +31,7 @@ func Charts(title string, charts []Chart) ([]byte, error) {
 		grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xe4}, color.Gray{Y: 0xe4}
 		p.Add(grid)
 		for i, series := range chart.Lines {
-			line := &plotter.Line{LineStyle: stroke(i)}
+			line := &plotter.Line{LineStyle: draw.LineStyle{Color: ink(i), Width: 1.6}}
 			for k, y := range series.Y {
 				if !math.IsNaN(y) && !math.IsInf(y, 0) {
 					line.XYs = append(line.XYs, plotter.XY{X: series.X[k], Y: y})

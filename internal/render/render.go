@@ -1,4 +1,5 @@
-// Package render draws scenes and charts as PNG.
+// Package render draws scenes and charts. Every picture of a scene comes from
+// [Frame], whether it ends in a figure, a GIF or a reply on the wire.
 package render
 
 import (
@@ -21,7 +22,7 @@ func sans(size vg.Length) font.Font {
 
 // ink returns the colour of the i-th line of a picture. The first four
 // stand out against the field's red and blue.
-func ink(i int) color.Color {
+func ink(i int) color.RGBA {
 	inks := [...]color.RGBA{
 		{0x11, 0x11, 0x11, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
 		{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x88, 0x88, 0x88, 0xff},

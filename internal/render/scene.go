@@ -1,12 +1,9 @@
 package render
 
 import (
-	"image"
-	"image/color"
-	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/palette/moreland"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -21,24 +18,9 @@ type Panel struct {
 	Trails []Trail
 }
 
-// A Trail is the path of an agent, from its start.
-type Trail struct {
-	Name   string
-	Points [][2]float64
-}
-
-// Extend adds the places of the scene's agents.
-func (t *Trail) Extend(scene env.Scene) {
-	for _, mark := range scene.Marks {
-		if mark.Kind == env.MarkAgent {
-			t.Points = append(t.Points, [2]float64{mark.X, mark.Y})
-		}
-	}
-}
-
 const (
 	// fieldPixels is the resolution of a field along x.
-	fieldPixels = 420
+	fieldPixels = 504
 	// The room that a panel needs around its field.
 	marginWidth, marginHeight = 40, 48
 )
@@ -55,84 +37,58 @@ func Panels(title string, panels []Panel, columns int) ([]byte, error) {
 	return figure(title, plots, columns, width+marginWidth, width*aspect+marginHeight)
 }
 
-// aspectOf is height over width, within what a page can show.
-func aspectOf(r env.Rect) float64 { return max(0.2, min((r.Y1-r.Y0)/(r.X1-r.X0), 2)) }
-
 func (panel Panel) plot(withLegend bool) *plot.Plot {
 	p, b := newPlot(panel.Title), panel.Scene.Bounds
-	p.Add(plotter.NewImage(paint(panel.Scene), b.X0, b.Y0, b.X1, b.Y1))
-	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = true, true, 4, -4
-	named := map[string]bool{}
-	add := func(name string, thing interface {
-		plot.Plotter
-		plot.Thumbnailer
-	}) {
-		if p.Add(thing); withLegend && name != "" && !named[name] {
-			p.Legend.Add(name, thing)
-		}
-		named[name] = true
+	p.Add(plotter.NewImage(Frame(panel.Scene, fieldPixels, panel.Trails...), b.X0, b.Y0, b.X1, b.Y1))
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = b.X0, b.X1, b.Y0, b.Y1
+	if withLegend {
+		p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = true, true, 4, -4
+		panel.explain(&p.Legend)
 	}
+	return p
+}
 
-	for i, trail := range panel.Trails {
-		line := &plotter.Line{LineStyle: stroke(i)}
-		for _, point := range trail.Points {
-			line.XYs = append(line.XYs, plotter.XY{X: point[0], Y: point[1]})
+// explain adds each kind of thing that the panel shows.
+func (panel Panel) explain(legend *plot.Legend) {
+	var named []string
+	add := func(name string, s swatch) {
+		if name != "" && !slices.Contains(named, name) {
+			legend.Add(name, s)
+			named = append(named, name)
 		}
-		if len(line.XYs) > 0 {
-			add(trail.Name, line)
-			add("start", dot(line.XYs[0].X, line.XYs[0].Y, ink(0), draw.CircleGlyph{}))
+	}
+	left, right := point{2, swatchHeight / 2}, point{swatchWidth - 2, swatchHeight / 2}
+	for i, trail := range panel.Trails {
+		if len(trail.Points) > 0 {
+			add("start", func(v *view) { v.start(v.pixel(0, 0)) })
+			add(trail.Name, func(v *view) { v.line(ink(i), 2, left, right) })
 		}
 	}
 	for _, mark := range panel.Scene.Marks {
 		switch mark.Kind {
 		case env.MarkSolid:
-			add("", &plotter.Polygon{XYs: []plotter.XYs{outline(mark)}, Color: color.Gray{Y: 0x50}})
-		case env.MarkTarget:
-			add("target", &plotter.Line{XYs: outline(mark), LineStyle: stroke(2)})
-		case env.MarkSource:
-			add("source", dot(mark.X, mark.Y, ink(1), draw.CircleGlyph{}))
-		case env.MarkSink:
-			add("sink", dot(mark.X, mark.Y, ink(0), draw.CrossGlyph{}))
-		}
-	}
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = b.X0, b.X1, b.Y0, b.Y1
-	return p
-}
-
-// paint colours the field red where it is positive and blue where negative.
-func paint(scene env.Scene) image.Image {
-	shades := moreland.SmoothBlueRed().Palette(255).Colors()
-	b, width := scene.Bounds, fieldPixels
-	height := int(fieldPixels * aspectOf(b))
-	picture := image.NewRGBA(image.Rect(0, 0, width, height))
-	for row := range height {
-		y := b.Y1 - (b.Y1-b.Y0)*(float64(row)+0.5)/float64(height)
-		for column := range width {
-			x := b.X0 + (b.X1-b.X0)*(float64(column)+0.5)/float64(width)
-			if level := scene.Field(x, y) / scene.Scale; !math.IsNaN(level) {
-				picture.Set(column, row, shades[int(127.5+127*max(-1, min(level, 1)))])
+		case env.MarkAgent:
+			if mark.Heading != [2]float64{} {
+				add("heading", func(v *view) { v.boldArrow(headingInk(), left, right.minus(left)) })
 			}
+			if panel.Scene.Velocity != nil {
+				add("flow", func(v *view) { v.boldArrow(flowInk(), left, right.minus(left)) })
+			}
+		default:
+			add(string(mark.Kind), func(v *view) { v.mark(env.Mark{Kind: mark.Kind, Radius: 5}) })
 		}
 	}
-	return picture
 }
 
-func stroke(i int) draw.LineStyle { return draw.LineStyle{Color: ink(i), Width: 1.6} }
+// A swatch draws an entry of a legend, around the origin.
+type swatch func(*view)
 
-func dot(x, y float64, ink color.Color, shape draw.GlyphDrawer) *plotter.Scatter {
-	return &plotter.Scatter{XYs: plotter.XYs{{X: x, Y: y}}, GlyphStyle: draw.GlyphStyle{Color: ink, Radius: 3, Shape: shape}}
-}
+const swatchWidth, swatchHeight = 32, 16
 
-// outline returns the closed edge of a mark.
-func outline(mark env.Mark) plotter.XYs {
-	if r := mark.Region; r != nil {
-		return plotter.XYs{{X: r.X0, Y: r.Y0}, {X: r.X1, Y: r.Y0}, {X: r.X1, Y: r.Y1}, {X: r.X0, Y: r.Y1}, {X: r.X0, Y: r.Y0}}
-	}
-	const segments = 48
-	points := make(plotter.XYs, segments+1)
-	for i := range points {
-		sin, cos := math.Sincos(2 * math.Pi * float64(i) / segments)
-		points[i] = plotter.XY{X: mark.X + mark.Radius*cos, Y: mark.Y + mark.Radius*sin}
-	}
-	return points
+func (s swatch) Thumbnail(c *draw.Canvas) {
+	bounds := env.Rect{X0: -swatchWidth / 2, Y0: -swatchHeight / 2, X1: swatchWidth / 2, Y1: swatchHeight / 2}
+	v := newView(env.Scene{Bounds: bounds}, swatchWidth, swatchHeight, 1)
+	s(v)
+	half := vg.Point{X: c.Size().X / 2, Y: c.Size().X / 2 * swatchHeight / swatchWidth}
+	c.DrawImage(vg.Rectangle{Min: c.Center().Sub(half), Max: c.Center().Add(half)}, v.RGBA)
 }

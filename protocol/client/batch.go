@@ -45,6 +45,22 @@ func (b *batch) fill(request protocol.Request, out *env.Batch) error {
 	return b.tensors.Err()
 }
 
+// A Renderer is a batch whose server draws its slots. Each that [Client.Make]
+// returns is one.
+type Renderer interface {
+	env.Env
+	Render(protocol.View) (protocol.Picture, error)
+}
+
+func (b *batch) Render(view protocol.View) (protocol.Picture, error) {
+	var reply protocol.Picture
+	err := b.call(protocol.Request{Op: protocol.Render, View: view}, &reply)
+	if err == nil {
+		err = b.broken(reply.Check(view))
+	}
+	return reply, err
+}
+
 func (b *batch) Score() (env.Score, error) {
 	var reply protocol.Scored
 	err := b.call(protocol.Request{Op: protocol.Score}, &reply)

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
 	"github.com/wakegym/wakegym/protocol"
 	"github.com/wakegym/wakegym/protocol/client"
 	"github.com/wakegym/wakegym/protocol/conformance"
@@ -40,6 +41,7 @@ func TestSoundServersPass(t *testing.T) {
 		"a relay that changes nothing":    {flaw{exchange: passThrough}.start(t), 1, []string{"token", "tls"}},
 		"a relay with a token and TLS":    {flaw{token: "correct-horse", tls: tls.VersionTLS12}.start(t), 1, []string{"host"}},
 		"a server with keys of its own":   {after("obs", func(reply object) { reply["later"] = 1 }).start(t), 1, []string{"token", "tls"}},
+		"a server without pictures":       {start(t, &server.Server{Registry: env.Registry{envtest.Counter()}}), 1, []string{"token", "tls", "render"}},
 		"a server with two slots at most": {start(t, &server.Server{Registry: registry(), Limits: server.Limits{Envs: 2}}), 1, []string{"token", "tls", "determinism", "snapshots"}},
 	} {
 		tried := map[string]int{}
@@ -148,6 +150,20 @@ func brokenEnvironments() map[string]brokenServer {
 				evaluate["first_seed"] = 0
 			}
 		}), "not its own"},
+		"draws with alpha":   {"render", after("image", func(r object) { r["image"] = append(bin(r, "image"), 0xff) }), "three for each pixel"},
+		"ignores the format": {"render", before("render", func(r object) { delete(r, "format") }), "no PNG"},
+		"draws any width": {"render", before("render", func(r object) {
+			if width, _ := env.Number(r["width"]); width > protocol.MaxWidth {
+				r["width"] = protocol.MinWidth
+			}
+		}), "is accepted"},
+		"steps while it draws": {"render", flaw{exchange: func(request object, ask func(object) object) object {
+			reply := ask(request)
+			if request["format"] == "png" {
+				ask(object{"op": "step", "actions": list{0, 0}})
+			}
+			return reply
+		}}, "after pictures"},
 		"takes a damaged snapshot": {"snapshots", accepting(env.BadSnapshot), "a damaged snapshot"},
 		"restores without the seed": {"snapshots", flaw{exchange: func(request object, ask func(object) object) object {
 			reply := ask(request)

@@ -24,6 +24,7 @@ func envRules() []Rule {
 		{"autoreset", "The step that ends an episode shows its final rows and the start of its successor", autoreset, false},
 		{"evaluation", "An evaluation plays each seed once, and its score is that of the steps taken, whatever `num_envs`", evaluation, false},
 		{"snapshots", "A snapshot resumes in another session, past the next autoreset; a damaged one is refused and restores nothing", snapshots, false},
+		{"render", "A picture has the size and format asked, is the same in another slot, and changes nothing; a wrong slot, width or format is refused", pictures, false},
 	}
 }
 

@@ -52,6 +52,13 @@ func (w *walk) Observe(obs []float32, info []float64) {
 	obs[0] = obs[0]/2 + w.last
 }
 
+func (w *walk) Scene() env.Scene {
+	return env.Scene{
+		Bounds: env.Rect{X1: 1, Y1: 1}, Scale: 1, Field: func(x, y float64) float64 { return x - y },
+		Marks: []env.Mark{{Kind: env.MarkAgent, X: float64(w.last), Y: 0.5}},
+	}
+}
+
 func registry() env.Registry {
 	return env.Registry{env.Define("Walk-v3", "Walk", envtest.CounterSettings{MaxSteps: 6, Longest: 9}, func(s envtest.CounterSettings) (func() env.Task, error) {
 		newTask, err := envtest.Counter().Prepare(env.Values{"max_steps": s.MaxSteps, "longest": s.Longest})

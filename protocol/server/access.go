@@ -42,9 +42,11 @@ func (s *Server) authorized(r *http.Request) bool {
 func (s *Server) screen(r *http.Request) (status int, reason string) {
 	authorized := s.authorized(r)
 	provenByToken := authorized && s.Token != ""
-	switch {
-	case fromOtherOrigin(r):
+	switch route := routeOf(r); {
+	case fromOtherOrigin(r), route == pageData && embeddedElsewhere(r):
 		return http.StatusForbidden, "a page from another origin may not connect"
+	case route == pageFile && s.Token != "":
+		// The page's files say nothing of this server, and ask for the token.
 	case !authorized && r.URL.Path != healthPath:
 		return http.StatusUnauthorized, "the token is missing or wrong; wakegym's clients read it from WAKEGYM_TOKEN"
 	case !provenByToken && rebound(r):
@@ -58,6 +60,12 @@ func fromOtherOrigin(r *http.Request) bool {
 	header := r.Header.Get("Origin")
 	origin, err := url.Parse(header)
 	return header != "" && (err != nil || !strings.EqualFold(origin.Host, r.Host))
+}
+
+// embeddedElsewhere finds another site's image or link, which bears no Origin.
+func embeddedElsewhere(r *http.Request) bool {
+	site := r.Header.Get("Sec-Fetch-Site")
+	return site == "cross-site" || site == "same-site"
 }
 
 // rebound finds a page that has pointed its own name at loopback. To the browser

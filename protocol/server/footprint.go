@@ -17,6 +17,8 @@ const (
 	episodeBytes = 64
 	// snapshotHeader covers all of a snapshot but its actions.
 	snapshotHeader = 512
+	// trailBytes is one point of a trail.
+	trailBytes = 16
 	// parsedText is the most memory that one byte of a snapshot can parse into.
 	parsedText = 64
 )
@@ -35,6 +37,9 @@ type footprint struct {
 	tally            int64
 	// snapshot is the size of one slot's longest snapshot.
 	snapshot int64
+	// actions is the log of the longest episode, and replay is the task and the
+	// trail with which one is drawn.
+	actions, replay int64
 }
 
 func measure(problem env.Problem, config env.Config) footprint {
@@ -46,6 +51,8 @@ func measure(problem env.Problem, config env.Config) footprint {
 		tensors:  slots * int64(2*(4*spec.Observation.Size()+8*spec.Info.Size())+4+3),
 		snapshot: snapshotHeader + numberText*actions*int64(spec.MaxSteps),
 	}
+	f.actions = 4 * actions * int64(spec.MaxSteps)
+	f.replay = f.slot + f.actions + 2*trailBytes*int64(spec.MaxSteps)
 	values := slots * (actions + 2)
 	frame := numberBytes * values
 	// A buffer that grows by doubling may be twice the size of its contents.
@@ -58,7 +65,7 @@ func measure(problem env.Problem, config env.Config) footprint {
 }
 
 func (f footprint) total() int64 {
-	return f.slots*f.slot + f.tensors + f.buffers + f.request + f.tally
+	return f.slots*f.slot + f.tensors + f.buffers + f.request + f.tally + f.replay
 }
 
 // restoring counts a new slot beside each old one, and the parsing of as many

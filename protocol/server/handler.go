@@ -22,6 +22,9 @@ const healthPath = "/healthz"
 type handler struct {
 	*Server
 	ledger ledger
+	feeds  directory
+	// watchers has an entry for each page that plays a session.
+	watchers chan struct{}
 	// When serving ends the sessions drain; when patience does, they are cut off.
 	serving, patience context.Context
 	lastSession       atomic.Int64
@@ -40,6 +43,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.reject(w, r, http.StatusServiceUnavailable, stopping().reason)
 	case r.URL.Path == healthPath:
 		h.health(w, r)
+	case routeOf(r) != notThePage:
+		h.page(w, r)
 	case !slices.Contains(websocket.Subprotocols(r), protocol.Subprotocol):
 		h.reject(w, r, http.StatusBadRequest, "connect by WebSocket with the subprotocol "+protocol.Subprotocol)
 	default:
@@ -91,9 +96,10 @@ func (h *handler) converse(w http.ResponseWriter, r *http.Request) {
 	defer socket.Close()
 	defer context.AfterFunc(h.patience, func() { socket.Close() })()
 
-	log, began := h.log().With("session", h.lastSession.Add(1)), time.Now()
+	session := newSession(h.lastSession.Add(1), h.Server, &h.feeds, account)
+	log, began := session.log, time.Now()
 	log.Info("session opened", "client", r.RemoteAddr)
-	c := &connection{socket: socket, session: newSession(h.Server, account, log), limits: h.ledger.limits}
+	c := &connection{socket: socket, session: session, limits: h.ledger.limits}
 	end := c.run(h.serving)
 	if err := c.session.close(); err != nil {
 		log.Error("session failed", "error", err)

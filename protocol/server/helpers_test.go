@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"runtime"
 	"strings"
@@ -145,16 +143,9 @@ func wantClose(t *testing.T, conn *websocket.Conn, code int, reason string) {
 // health returns the status and the body of /healthz.
 func health(t testing.TB, url string, header http.Header) (int, string) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http"+strings.TrimPrefix(url, "ws")+"/healthz", nil)
-	must(t, err)
-	maps.Copy(request.Header, header)
-	request.Host = header.Get("Host")
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	must(t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	must(t, err)
-	return response.StatusCode, string(body)
+	answer := get(t, url, "/healthz", header)
+	defer answer.Close()
+	return answer.status, answer.text(t)
 }
 
 func usage(t testing.TB, url string) (u server.Usage) {

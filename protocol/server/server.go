@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -65,6 +66,9 @@ func (s *Server) URL(listener net.Listener) string {
 	return "ws://" + listener.Addr().String()
 }
 
+// PageURL is where a browser finds the page of the server at that WebSocket URL.
+func PageURL(url string) string { return "http" + strings.TrimPrefix(url, "ws") }
+
 // Serve accepts connections until ctx ends, and then drains: it closes the
 // listener, answers the requests in flight, and sends each client a close
 // frame. Sessions that outlast Limits.Drain are cut off, which is an error.
@@ -76,14 +80,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if s.TLS == nil && !isLoopback(listener.Addr()) {
 		s.log().Warn("without TLS, the token and all data cross the network in the clear")
 	}
-	s.log().Info("serving", "url", s.URL(listener), "token_required", s.Token != "")
+	s.log().Info("serving", "url", s.URL(listener), "page", PageURL(s.URL(listener)), "token_required", s.Token != "")
 	if s.TLS != nil {
 		listener = tls.NewListener(listener, s.TLS)
 	}
 	serving, stop := context.WithCancel(ctx)
 	patience, cutOff := context.WithCancel(context.Background())
 	defer cutOff()
-	h := &handler{Server: s, ledger: ledger{limits: s.Limits.orDefaults()}, serving: serving, patience: patience}
+	h := &handler{Server: s, ledger: ledger{limits: s.Limits.orDefaults()}, watchers: make(chan struct{}, maxWatchers), serving: serving, patience: patience}
 	web := &http.Server{
 		Handler:        h,
 		ReadTimeout:    handshakeLimit,

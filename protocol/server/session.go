@@ -14,7 +14,9 @@ import (
 
 // A session is the state behind one connection: no batch, or one.
 type session struct {
+	number  int64
 	server  *Server
+	feeds   *directory
 	account *account
 	codec   *protocol.Codec
 	log     *slog.Logger
@@ -23,10 +25,14 @@ type session struct {
 	footprint footprint
 	out       *env.Batch
 	tensors   protocol.Tensors
+
+	feed *feed
+	// replay is nil until the first render.
+	replay *env.Replay
 }
 
-func newSession(server *Server, account *account, log *slog.Logger) *session {
-	s := &session{server: server, account: account, codec: protocol.NewCodec(), log: log}
+func newSession(number int64, server *Server, feeds *directory, account *account) *session {
+	s := &session{number: number, server: server, feeds: feeds, account: account, codec: protocol.NewCodec(), log: server.log().With("session", number)}
 	s.codec.Reserve = func(bytes int64) error { return account.spend("the frame", bytes) }
 	return s
 }
@@ -89,6 +95,8 @@ func (s *session) perform(r protocol.Request) (any, error) {
 	case protocol.Snapshot:
 		snapshots, err := s.snapshot(r.Mask)
 		return protocol.Snapshots{Snapshots: snapshots}, err
+	case protocol.Render:
+		return s.render(r.View)
 	case protocol.Reset:
 		err = s.batch.Reset(r.Start, s.out)
 	case protocol.Restore:
@@ -100,6 +108,9 @@ func (s *session) perform(r protocol.Request) (any, error) {
 			return nil, env.Errorf(env.BadShape, "actions: got %d rows, want one for each of %d slots", r.ActionRows, s.batch.Size())
 		}
 		err = s.batch.Step(r.Actions, r.Mask, s.out)
+	}
+	if err == nil && s.feed.watchers.Load() > 0 {
+		s.feed.record(r, s.out)
 	}
 	s.tensors.View(s.out)
 	return &s.tensors, err
@@ -128,26 +139,28 @@ func (s *session) make(config env.Config) (any, error) {
 	if err := s.account.hold(fmt.Sprintf("num_envs: a batch of %d", config.Size), needs.total(), needs.request); err != nil {
 		return nil, err
 	}
-	batch, err := s.server.build(problem, config)
+	batch, pool, err := s.server.build(problem, config)
 	if err != nil {
 		s.account.release()
 		return nil, err
 	}
 	s.batch, s.footprint, s.out = batch, needs, env.NewBatch(batch)
+	s.feed = newFeed(s.number, problem, config, pool)
+	s.feeds.add(s.feed)
 	s.log.Info("batch made", "env", batch.Spec().String(), "num_envs", config.Size, "memory_bytes", needs.total())
 	return protocol.Made{Spec: batch.Spec(), Size: batch.Size()}, nil
 }
 
-func (s *Server) build(problem env.Problem, config env.Config) (env.Env, error) {
-	batch, err := problem.Make(config)
-	if err != nil || s.Wrap == nil {
-		return batch, err
+// build returns the batch that the client gets, and the one inside it that runs
+// the episodes.
+func (s *Server) build(problem env.Problem, config env.Config) (batch, pool env.Env, err error) {
+	if pool, err = problem.Make(config); err != nil || s.Wrap == nil {
+		return pool, pool, err
 	}
-	wrapped, err := s.Wrap(config, batch)
-	if err != nil {
-		batch.Close()
+	if batch, err = s.Wrap(config, pool); err != nil {
+		pool.Close()
 	}
-	return wrapped, err
+	return batch, pool, err
 }
 
 // snapshotGroupBytes bounds the snapshots that are taken before their size is known.
@@ -202,6 +215,8 @@ func (s *session) close() error {
 		return nil
 	}
 	defer s.account.release()
+	s.feeds.remove(s.feed)
+	s.feed, s.replay = nil, nil
 	s.batch, s.footprint, s.out, s.tensors = nil, footprint{}, nil, protocol.Tensors{}
 	return batch.Close()
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"errors"
-	"log/slog"
 	"reflect"
 	"slices"
 	"testing"
@@ -39,6 +38,7 @@ func stockRequests(snapshots [][]byte) []map[string]any {
 		{"op": "score"},
 		{"op": "list"},
 		{"op": "close"},
+		{"op": "render", "slot": 1, "width": 64},
 	}
 }
 
@@ -89,12 +89,12 @@ func FuzzSession(f *testing.F) {
 			if len(o.When) > 0 {
 				options["observe"] = "sensors"
 			}
-			script(append([][]byte{encoded(f, env.Values{"op": "make", "env": d.ID, "num_envs": 2, "options": options})}, stock(3, 5, 7, 5, 9)...)...)
+			script(append([][]byte{encoded(f, env.Values{"op": "make", "env": d.ID, "num_envs": 2, "options": options})}, stock(3, 5, 7, 5, 9, 13)...)...)
 		}
 	}
 	f.Fuzz(func(t *testing.T, script []byte) {
 		books := &ledger{limits: Limits{Envs: 4, TotalBytes: 8 << 20}.orDefaults()}
-		s := newSession(&Server{Registry: registry}, books.open(), slog.New(slog.DiscardHandler))
+		s := newSession(1, &Server{Registry: registry}, new(directory), books.open())
 		var snapshots [][]byte
 		const longestScript = 40
 		for _, frame := range bytes.SplitN(script, []byte(separator), longestScript) {

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/atomicfile"
+	"github.com/wakegym/wakegym/internal/render"
+	"github.com/wakegym/wakegym/protocol"
+	"github.com/wakegym/wakegym/protocol/client"
+	"github.com/wakegym/wakegym/roster"
+)
+
+func (p *program) renderCommand() *urfave.Command {
+	return &urfave.Command{
+		Name:  "render",
+		Usage: "draw one episode of a policy",
+		Flags: append(p.venueFlags(),
+			&urfave.StringFlag{Name: "policy", Usage: "a policy `FILE`, which brings its environment and options; or " + strings.Join(roster.Baselines(p.registry...), ", ")},
+			&urfave.StringFlag{Name: "out", Usage: "a `FILE` that ends in .gif, for every step; or in .png, for the last"},
+			&urfave.Uint64Flag{Name: "episode", Usage: "play episode `N` of the test list, counted from 0"},
+			&urfave.Uint64Flag{Name: "seed", Usage: "play the episode with this seed instead", DefaultText: "none"},
+			&urfave.IntFlag{Name: "width", Value: protocol.DefaultWidth, Usage: fmt.Sprintf("in pixels, from %d to %d", protocol.MinWidth, protocol.MaxWidth)},
+			&urfave.BoolFlag{Name: "force", Usage: "replace --out if it exists"},
+		),
+		Action: p.render,
+	}
+}
+
+func (p *program) render(c *urfave.Context) error {
+	name, out := c.String("policy"), c.String("out")
+	if name == "" || out == "" {
+		return usageError(c, errors.New("--policy and --out are required"), true)
+	}
+	view, err := viewFor(c, out)
+	if err != nil {
+		return err
+	}
+	t := trial{effort: 1}
+	if t.episodes, err = chosenEpisode(c); err != nil {
+		return err
+	}
+	policy, err := p.readPolicy(name)
+	if err != nil {
+		return err
+	}
+	link, err := p.connect(c)
+	if err != nil {
+		return err
+	}
+	defer link.close()
+	if t.venue, err = link.venueOf(c, policy); err != nil {
+		return err
+	}
+	player, err := p.enter(c.Context, t, name, policy)
+	if err != nil {
+		return err
+	}
+	score, encode, err := shoot(c.Context, player, t.episodes, view)
+	if errors.Is(err, render.ErrFilmFull) {
+		return fmt.Errorf("the episode is too long: %w; lower --width, or draw a .png", err)
+	} else if err != nil {
+		return err
+	}
+	if err := atomicfile.Stream(out, encode); err != nil {
+		return err
+	}
+	outcome := ""
+	if score.Successes != nil {
+		outcome = map[bool]string{true: ", success", false: ", failure"}[score.Successes[0]]
+	}
+	fmt.Fprintf(p.stdout, "%s, seed %d: return %.1f in %d steps%s; saved in %s\n", t.venue.ID, score.FirstSeed, score.Returns[0], score.Steps[0], outcome, out)
+	return nil
+}
+
+// viewFor returns the pictures that the file is made of, if it may be written.
+func viewFor(c *urfave.Context, out string) (protocol.View, error) {
+	formats := map[string]protocol.Format{".gif": protocol.RGB, ".png": protocol.PNG}
+	view := protocol.View{Width: c.Int("width"), Format: formats[strings.ToLower(filepath.Ext(out))]}
+	if view.Format == "" {
+		return view, fmt.Errorf("--out must end in .gif or .png, not %q", out)
+	}
+	if err := view.Check(); err != nil {
+		return view, fmt.Errorf("--%w", err)
+	}
+	if _, err := os.Lstat(out); err == nil && !c.Bool("force") {
+		return view, fmt.Errorf("%s exists; add --force to replace it", out)
+	}
+	return view, nil
+}
+
+func chosenEpisode(c *urfave.Context) (env.Evaluation, error) {
+	one := env.Evaluation{FirstSeed: env.FirstTestSeed + c.Uint64("episode"), Episodes: 1}
+	switch {
+	case c.IsSet("seed") && c.IsSet("episode"):
+		return one, errors.New("--episode and --seed each choose the episode; give one")
+	case c.Uint64("episode") > env.MaxSeed-env.FirstTestSeed:
+		return one, fmt.Errorf("--episode must be at most %d", env.MaxSeed-env.FirstTestSeed)
+	case c.Uint64("seed") > env.MaxSeed:
+		return one, errors.New("--seed must be at most 2^53-1")
+	case c.IsSet("seed"):
+		one.FirstSeed = c.Uint64("seed")
+	}
+	return one, nil
+}
+
+// shoot plays the episode while its server draws it: every step in RGB, or the
+// last as a PNG. It returns the score, and the function that writes the file.
+func shoot(ctx context.Context, c contender, episode env.Evaluation, view protocol.View) (score env.Score, encode func(io.Writer) error, err error) {
+	e, err := c.venue.Make(env.Config{ID: c.venue.ID, Options: c.venue.Options, Size: 1, Evaluate: &episode})
+	if err != nil {
+		return score, nil, err
+	}
+	defer e.Close()
+	camera, film := e.(client.Renderer), render.NewFilm()
+	err = agents.Play(e, env.Start{}, c.player, func() error {
+		if ctx.Err() != nil || view.Format == protocol.PNG {
+			return context.Cause(ctx)
+		}
+		picture, err := camera.Render(view)
+		if err != nil {
+			return err
+		}
+		return film.Add(picture.Image, picture.Width, picture.Height)
+	})
+	if err == nil {
+		score, err = e.Score()
+	}
+	if err != nil || view.Format == protocol.RGB {
+		return score, film.Encode, err
+	}
+	picture, err := camera.Render(view)
+	return score, func(w io.Writer) error {
+		_, err := w.Write(picture.Image)
+		return err
+	}, err
+}

@@ -1,0 +1,144 @@
+package render
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	"image/png"
+	"math"
+
+	"gonum.org/v1/plot/palette/moreland"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+// A Trail is the path of an agent, from its start.
+type Trail struct {
+	Name   string
+	Points [][2]float64
+}
+
+// aspectOf is height over width, within what a page can show.
+func aspectOf(r env.Rect) float64 {
+	if aspect := (r.Y1 - r.Y0) / (r.X1 - r.X0); aspect > 0.2 {
+		return min(aspect, 2)
+	}
+	return 0.2
+}
+
+// Height is that of a frame of the bounds. It is even, as video codecs require.
+func Height(bounds env.Rect, width int) int {
+	return 2 * int(math.Round(float64(width)*aspectOf(bounds)/2))
+}
+
+// FrameBytes bounds the memory that drawing a frame and encoding it take.
+func FrameBytes(bounds env.Rect, width int) int64 {
+	// A pixel is in the image, in the rasteriser's two growing buffers, and in a
+	// growing buffer of encoded bytes. The rest is mostly the PNG compressor.
+	const perPixel, rest = 4 + 16 + 8, 2 << 20
+	return perPixel*int64(width)*int64(Height(bounds, width)) + rest
+}
+
+// Frame draws a scene and the trails that led to it, from edge to edge.
+func Frame(scene env.Scene, width int, trails ...Trail) *image.RGBA {
+	v := newView(scene, width, Height(scene.Bounds, width), max(0.5, float64(width)/560))
+	v.field()
+	v.stream()
+	for _, mark := range scene.Marks {
+		if isArea(mark) {
+			v.mark(mark)
+		}
+	}
+	for i, trail := range trails {
+		v.trail(trail.Points, ink(i))
+	}
+	for _, mark := range scene.Marks {
+		if !isArea(mark) {
+			v.mark(mark)
+		}
+	}
+	return v.RGBA
+}
+
+// A view is a canvas that shows a scene.
+type view struct {
+	canvas
+	scene env.Scene
+	scale point // pixels per length; y is negative
+}
+
+func newView(scene env.Scene, width, height int, unit float64) *view {
+	b := scene.Bounds
+	return &view{
+		canvas{RGBA: image.NewRGBA(image.Rect(0, 0, width, height)), unit: unit},
+		scene, point{float64(width) / (b.X1 - b.X0), float64(height) / (b.Y0 - b.Y1)},
+	}
+}
+
+func (v *view) pixel(x, y float64) point {
+	return point{(x - v.scene.Bounds.X0) * v.scale.x, (y - v.scene.Bounds.Y1) * v.scale.y}
+}
+
+// place undoes pixel, but never leaves the bounds.
+func (v *view) place(p point) (x, y float64) {
+	b := v.scene.Bounds
+	return max(b.X0, min(b.X0+p.x/v.scale.x, b.X1)), max(b.Y0, min(b.Y1+p.y/v.scale.y, b.Y1))
+}
+
+// shades runs from blue for -1 to red for 1.
+func shades(count int) []color.RGBA {
+	colours := make([]color.RGBA, count)
+	for i, shade := range moreland.SmoothBlueRed().Palette(count).Colors() {
+		colours[i] = color.RGBAModel.Convert(shade).(color.RGBA)
+	}
+	return colours
+}
+
+// field samples every other pixel of every other row, and interpolates the rest.
+func (v *view) field() {
+	colours, width := shades(255), v.Rect.Dx()
+	sample := func(levels []float32, row int) {
+		for i := range levels {
+			level := v.scene.Field(v.place(point{float64(2*i) + 0.5, float64(row) + 0.5}))
+			if level != 0 { // a field that is zero throughout has no scale
+				level = max(-2, min(level/v.scene.Scale, 2))
+			}
+			levels[i] = float32(level)
+		}
+	}
+	paint := func(row int, upper, lower []float32) {
+		pixels := v.Pix[row*v.Stride:]
+		for column := range width {
+			left, right := column/2, (column+1)/2
+			colour := solidInk()
+			if level := (upper[left] + upper[right] + lower[left] + lower[right]) / 4; !math.IsNaN(float64(level)) {
+				colour = colours[max(0, min(int(127.5+127*level), 254))]
+			}
+			*(*[4]byte)(pixels[4*column:]) = [4]byte{colour.R, colour.G, colour.B, colour.A}
+		}
+	}
+	above, below := make([]float32, width/2+1), make([]float32, width/2+1)
+	sample(above, 0)
+	for row := 0; row < v.Rect.Dy(); row += 2 {
+		sample(below, row+2)
+		paint(row, above, above)
+		paint(row+1, above, below)
+		above, below = below, above
+	}
+}
+
+// RGB returns a frame's rows from the top, with three bytes for each pixel.
+func RGB(frame *image.RGBA) []byte {
+	rgb := make([]byte, 0, len(frame.Pix)/4*3)
+	for i := 0; i < len(frame.Pix); i += 4 {
+		rgb = append(rgb, frame.Pix[i], frame.Pix[i+1], frame.Pix[i+2])
+	}
+	return rgb
+}
+
+// PNG encodes a frame quickly.
+func PNG(frame *image.RGBA) ([]byte, error) {
+	var file bytes.Buffer
+	err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, frame)
+	return file.Bytes(), err
+}

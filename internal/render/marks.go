@@ -1,0 +1,118 @@
+package render
+
+import (
+	"image/color"
+	"math"
+
+	"github.com/wakegym/wakegym/env"
+)
+
+func solidInk() color.RGBA   { return color.RGBA{0x50, 0x50, 0x50, 0xff} }
+func targetInk() color.RGBA  { return ink(2) }
+func sourceInk() color.RGBA  { return ink(1) }
+func flowInk() color.RGBA    { return ink(4) }
+func headingInk() color.RGBA { return color.RGBA{0x8e, 0x24, 0xaa, 0xff} }
+func sensorInk() color.RGBA  { return color.RGBA{0xff, 0xe0, 0x33, 0xff} }
+
+func faint(ink color.RGBA, opacity uint8) color.Color {
+	return color.NRGBA{ink.R, ink.G, ink.B, opacity}
+}
+
+const (
+	// round is the number of corners of a glyph that passes for a disc.
+	round = 16
+	// The length, in units, of an arrow for the scene's usual speed: of those that
+	// cover the field, and of an agent's.
+	streamArrow, agentArrow = 13, 34
+)
+
+// isArea finds the marks that lie under the trails.
+func isArea(mark env.Mark) bool { return mark.Kind == env.MarkSolid || mark.Kind == env.MarkTarget }
+
+func (v *view) mark(mark env.Mark) {
+	at := v.pixel(mark.X, mark.Y)
+	switch mark.Kind {
+	case env.MarkSolid:
+		v.fill(solidInk(), v.outline(mark))
+	case env.MarkTarget:
+		edge := v.outline(mark)
+		if mark.Region == nil { // a tint would falsify the field over a whole region
+			v.fill(faint(targetInk(), 0x30), edge)
+		}
+		v.line(targetInk(), 2.2, append(edge, edge[0])...)
+	case env.MarkSource:
+		v.glyph(at, 5, round, sourceInk(), ink(0))
+	case env.MarkSink:
+		v.glyph(at, 4, round, ink(0), color.White)
+	case env.MarkSensor:
+		v.glyph(at, 3.6, 4, sensorInk(), ink(0))
+	case env.MarkFailedSensor:
+		for _, arm := range []point{{3 * v.unit, 3 * v.unit}, {3 * v.unit, -3 * v.unit}} {
+			v.line(solidInk(), 1.5, at.minus(arm), at.plus(arm))
+		}
+	case env.MarkAgent:
+		if v.scene.Velocity != nil {
+			v.boldArrow(flowInk(), at, v.flowAt(at, agentArrow))
+		}
+		v.boldArrow(headingInk(), at, v.way(mark.Heading[0], mark.Heading[1], agentArrow))
+		v.glyph(at, 4.2, round, ink(0), color.White)
+	}
+}
+
+// outline returns the edge of a mark, which is never too small to see.
+func (v *view) outline(mark env.Mark) []point {
+	if r := mark.Region; r != nil {
+		return []point{v.pixel(r.X0, r.Y1), v.pixel(r.X1, r.Y1), v.pixel(r.X1, r.Y0), v.pixel(r.X0, r.Y0)}
+	}
+	radii := point{max(mark.Radius*v.scale.x, 2*v.unit), max(-mark.Radius*v.scale.y, 2*v.unit)}
+	return ellipse(v.pixel(mark.X, mark.Y), radii, 48)
+}
+
+func (v *view) boldArrow(ink color.Color, from, way point) {
+	v.arrow(color.White, 2.2, 1, from, way)
+	v.arrow(ink, 2.2, 0, from, way)
+}
+
+// way returns the arrow for a velocity, which stops growing at twice the usual speed.
+func (v *view) way(alongX, alongY, usual float64) point {
+	speed, way := math.Hypot(alongX, alongY), point{alongX * v.scale.x, alongY * v.scale.y}
+	if v.scene.Speed > 0 {
+		usual *= min(speed/v.scene.Speed, 2)
+	}
+	return way.times(usual * v.unit / way.length())
+}
+
+func (v *view) flowAt(at point, usual float64) point {
+	alongX, alongY := v.scene.Velocity(v.place(at))
+	return v.way(alongX, alongY, usual)
+}
+
+// stream covers the field with faint arrows of the flow.
+func (v *view) stream() {
+	if v.scene.Velocity == nil {
+		return
+	}
+	const spacing = 28
+	size := point{float64(v.Rect.Dx()), float64(v.Rect.Dy())}
+	columns, rows := int(size.x/spacing/v.unit), int(size.y/spacing/v.unit)
+	for i := range columns * rows {
+		at := point{size.x * (float64(i%columns) + 0.5) / float64(columns), size.y * (float64(i/columns) + 0.5) / float64(rows)}
+		way := v.flowAt(at, streamArrow)
+		v.arrow(faint(ink(0), 0x48), 0.9, 0, at.minus(way.times(0.5)), way)
+	}
+}
+
+// trail begins with a ring.
+func (v *view) trail(places [][2]float64, colour color.Color) {
+	if len(places) == 0 {
+		return
+	}
+	points := make([]point, len(places))
+	for i, place := range places {
+		points[i] = v.pixel(place[0], place[1])
+	}
+	v.line(colour, 2, points...)
+	v.start(points[0])
+}
+
+func (v *view) start(at point) { v.glyph(at, 2.4, round, color.White, ink(0)) }

@@ -1,0 +1,138 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol"
+)
+
+// A directory holds the feed of each session that has a batch.
+type directory struct {
+	mu    sync.Mutex // guards feeds
+	feeds map[int64]*feed
+}
+
+func (d *directory) add(f *feed) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.feeds == nil {
+		d.feeds = map[int64]*feed{}
+	}
+	d.feeds[f.session] = f
+}
+
+func (d *directory) remove(f *feed) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.feeds, f.session)
+	close(f.closed)
+	f.pool = nil // a slow page must not keep the batch alive
+}
+
+// find returns nil if that session has no batch.
+func (d *directory) find(session int64) *feed {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.feeds[session]
+}
+
+// all returns the oldest first.
+func (d *directory) all() []*feed {
+	d.mu.Lock()
+	feeds := slices.Collect(maps.Values(d.feeds))
+	d.mu.Unlock()
+	slices.SortFunc(feeds, func(a, b *feed) int { return cmp.Compare(a.session, b.session) })
+	return feeds
+}
+
+// A feed passes the episodes of a batch's first slot to those who watch it. It
+// holds only seeds and actions: each watcher plays them again at its own pace, so
+// the session never waits for a picture or a page.
+type feed struct {
+	session int64
+	problem env.Problem
+	config  env.Config
+	closed  chan struct{}
+	// pool runs the episodes. Only the session's goroutine may touch it.
+	pool env.Env
+
+	// watchers is written under mu. It is all that an unwatched session reads.
+	watchers atomic.Int32
+	// mu guards what follows, and every recording that came from this feed.
+	mu              sync.Mutex
+	current, latest *recording // the episode in progress, and the last that is over
+}
+
+// A recording's actions only grow, so a copy of the slice stays valid without a lock.
+type recording struct {
+	env.Episode
+	over bool
+}
+
+func newFeed(session int64, problem env.Problem, config env.Config, pool env.Env) *feed {
+	return &feed{session: session, problem: problem, config: config, pool: pool, closed: make(chan struct{})}
+}
+
+// watch starts the recording, until the last watcher has left.
+func (f *feed) watch() (leave func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.watchers.Add(1)
+	return func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.watchers.Add(-1) == 0 {
+			f.current, f.latest = nil, nil
+		}
+	}
+}
+
+// record notes what a reset, a step or a restore has done to the first slot.
+func (f *feed) record(r protocol.Request, out *env.Batch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	episode, err := env.EpisodeOf(f.pool, 0)
+	if err != nil || f.watchers.Load() == 0 {
+		return
+	}
+	replaced := r.Op == protocol.Reset && (r.Mask == nil || r.Mask[0]) || r.Op == protocol.Restore && r.Snapshots[0] != nil
+	if last := f.current; last != nil && (replaced || out.Ended(0) || len(episode.Actions) < len(last.Actions)) {
+		if last.over, f.current = true, nil; out.Ended(0) {
+			// After an autoreset, only the request still has the last action.
+			last.Actions = append(last.Actions, r.Actions[:f.problem.Spec.Action.Size()]...)
+		}
+		if len(last.Actions) > 0 {
+			f.latest = last
+		}
+	}
+	if f.current == nil && out.Active[0] {
+		f.current = &recording{Episode: env.Episode{Seed: episode.Seed, Pins: episode.Pins}}
+	}
+	if f.current != nil {
+		f.current.Actions = append(f.current.Actions, episode.Actions[len(f.current.Actions):]...)
+	}
+}
+
+// after returns the recording to play next, or nil if there is none yet. It skips
+// those that a fast session has finished in the meantime, but for the last.
+func (f *feed) after(played *recording) *recording {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	// One that was replaced before its first step is newer than the latest.
+	if f.latest != nil && f.latest != played && (played == nil || len(played.Actions) > 0) {
+		return f.latest
+	}
+	return f.current
+}
+
+// read returns a recording as it stands.
+func (f *feed) read(r *recording) recording {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return *r
+}

@@ -1,0 +1,156 @@
+package server_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol"
+	"github.com/wakegym/wakegym/protocol/client"
+	"github.com/wakegym/wakegym/protocol/server"
+	"github.com/wakegym/wakegym/scenario"
+)
+
+// A page is the answer to a plain request, with its body open until the test ends.
+type page struct {
+	status int
+	header http.Header
+	io.ReadCloser
+}
+
+func get(t testing.TB, url, path string, header http.Header) page {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.PageURL(url)+path, nil)
+	must(t, err)
+	maps.Copy(request.Header, header)
+	request.Host = header.Get("Host")
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request) //nolint:bodyclose // the context closes it
+	must(t, err)
+	return page{response.StatusCode, response.Header, response.Body}
+}
+
+func (p page) text(t testing.TB) string {
+	t.Helper()
+	body, err := io.ReadAll(p)
+	must(t, err)
+	return string(body)
+}
+
+func TestWhoMaySeeThePage(t *testing.T) {
+	open, _ := start(t, &server.Server{Registry: registry()})
+	guarded, _ := start(t, &server.Server{Registry: registry(), Token: token})
+	const ok, who, no = http.StatusOK, http.StatusUnauthorized, http.StatusForbidden
+	bearer := []string{"Bearer " + token}
+	for name, c := range map[string]struct {
+		url         string
+		header      http.Header
+		files, data int
+	}{
+		"a user":                         {open, nil, ok, ok},
+		"another origin":                 {open, http.Header{"Origin": {"http://page.example"}}, no, no},
+		"another site's link":            {open, http.Header{"Sec-Fetch-Site": {"cross-site"}}, ok, no},
+		"a rebound page":                 {open, http.Header{"Host": {"page.example"}}, no, no},
+		"no token":                       {guarded, nil, ok, who},
+		"no token, behind a proxy":       {guarded, http.Header{"Host": {"lab.example"}}, ok, who},
+		"the token in a cookie":          {guarded, http.Header{"Cookie": {"token=" + token}}, ok, who},
+		"the token":                      {guarded, http.Header{"Authorization": bearer}, ok, ok},
+		"the token, from another origin": {guarded, http.Header{"Authorization": bearer, "Origin": {"http://page.example"}}, no, no},
+	} {
+		frames := c.data
+		if frames == ok {
+			frames = http.StatusNotFound
+		}
+		for path, want := range map[string]int{"/": c.files, "/watch.js": c.files, "/sessions": c.data, "/frames?session=1": frames} {
+			got := get(t, c.url, path, c.header)
+			if got.status != want || want == ok && !strings.HasPrefix(got.header.Get("Content-Security-Policy"), "default-src 'none'") {
+				t.Errorf("%s: %s gets %d with %v, want %d", name, path, got.status, got.header, want)
+			}
+		}
+	}
+}
+
+func TestThePageListsEachBatchWhileItLives(t *testing.T) {
+	url, _ := start(t, &server.Server{Registry: registry()})
+	e, _ := begin(t, client.Client{URL: url}, "Counter-v0", env.Values{"longest": 3}, 1, 2)
+	if got := get(t, url, "/sessions", nil).text(t); got != `[{"session":1,"env":"Counter-v0","options":"longest=3","num_envs":2,"evaluation":false}]`+"\n" {
+		t.Errorf("the list is %s", got)
+	}
+	if got := get(t, url, "/frames?session=1", nil).text(t); !strings.Contains(got, "Counter-v0 cannot be drawn") {
+		t.Errorf("a task without a scene plays as %q", got)
+	}
+	e.Close()
+	eventually(t, "the list is empty", func() bool { return get(t, url, "/sessions", nil).text(t) == "[]\n" })
+}
+
+func TestThePagePlaysEveryStepOfAnEpisodeThatIsLongOver(t *testing.T) {
+	url, _ := start(t, &server.Server{Registry: scenario.Builtin()})
+	options := env.Values{"max_steps": 3}
+	watched, out := begin(t, client.Client{URL: url}, "Vortex-v0", options, 7, 8)
+	unwatched, want := begin(t, client.Client{URL: url}, "Vortex-v0", options, 7, 8)
+	idle, stream := usage(t, url), get(t, url, "/frames?session=1", nil)
+	if usage(t, url).Bytes <= idle.Bytes {
+		t.Error("a watcher's memory is not booked")
+	}
+	actions := func(step int) []float32 { return []float32{float32(step) / 10, 0} }
+	for step := range 4 {
+		must(t, watched.Step(actions(step), nil, out))
+		must(t, unwatched.Step(actions(step), nil, want))
+		if !reflect.DeepEqual(out, want) {
+			t.Fatalf("step %d differs when it is watched", step)
+		}
+	}
+
+	twin, err := client.Client{URL: url}.Make(env.Config{ID: "Vortex-v0", Options: options, Size: 2, ManualReset: true})
+	must(t, err)
+	must(t, twin.Reset(env.Start{Seeds: []uint64{7, 8}}, want))
+	lines, sum := json.NewDecoder(stream), 0.0
+	for step := range 4 {
+		var still struct {
+			Seed, Step int
+			Return     string
+			Last       bool
+			PNG        []byte
+		}
+		must(t, lines.Decode(&still))
+		picture, err := twin.(client.Renderer).Render(protocol.View{Width: 800, Format: protocol.PNG})
+		must(t, err)
+		if still.Seed != 7 || still.Step != step || still.Last != (step == 3) || still.Return != fmt.Sprintf("%.1f", sum) || !bytes.Equal(still.PNG, picture.Image) {
+			t.Fatalf("frame %d is step %d of seed %d with return %s, or is not what render draws", step, still.Step, still.Seed, still.Return)
+		}
+		if step < 3 {
+			must(t, twin.Step(actions(step), nil, want))
+			sum += float64(want.Reward[0])
+		}
+	}
+	twin.Close()
+	stream.Close()
+	awaitUsage(t, url, idle)
+}
+
+func TestPagesThatReadNothingAreFewAndStallNobody(t *testing.T) {
+	url, stop := start(t, &server.Server{Registry: scenario.Builtin()})
+	e, out := begin(t, client.Client{URL: url}, "Vortex-v0", nil, 1)
+	for range 8 {
+		if got := get(t, url, "/frames?session=1", nil); got.status != http.StatusOK {
+			t.Fatal(got.text(t))
+		}
+	}
+	if got := get(t, url, "/frames?session=1", nil); got.status != http.StatusServiceUnavailable {
+		t.Errorf("a ninth page gets %d", got.status)
+	}
+	for step := range 300 {
+		if must(t, e.Step([]float32{0.5}, nil, out)); step%40 == 0 {
+			must(t, e.Reset(env.Start{Seeds: []uint64{1}}, out))
+		}
+	}
+	e.Close()
+	awaitUsage(t, url, server.Usage{})
+	stop()
+}

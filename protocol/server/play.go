@@ -1,0 +1,121 @@
+package server
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/render"
+	"github.com/wakegym/wakegym/protocol"
+)
+
+const (
+	// maxWatchers bounds the processor time that pages can take.
+	maxWatchers = 8
+	pageWidth   = 800
+	// stallLimit is how long a page that takes no frame keeps its place.
+	stallLimit = 30 * time.Second
+)
+
+// A still is one line of the stream that the page plays.
+type still struct {
+	Seed     uint64 `json:"seed"`
+	Step     int    `json:"step"`
+	Return   string `json:"return"`
+	Last     bool   `json:"last"`
+	Quantity string `json:"quantity"`
+	PNG      []byte `json:"png"`
+}
+
+// play streams a session's episodes until the page leaves or the batch is gone.
+func (h *handler) play(w http.ResponseWriter, r *http.Request) {
+	session, _ := strconv.ParseInt(r.URL.Query().Get("session"), 10, 64) // no session is numbered 0
+	f := h.feeds.find(session)
+	if f == nil {
+		http.Error(w, "that session has no batch", http.StatusNotFound)
+		return
+	}
+	select {
+	case h.watchers <- struct{}{}:
+		defer func() { <-h.watchers }()
+	default:
+		http.Error(w, fmt.Sprintf("the server plays to at most %d pages at a time", maxWatchers), http.StatusServiceUnavailable)
+		return
+	}
+	replay, err := f.problem.NewReplay()
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+		return
+	}
+	replay.Seek(env.Episode{}) // for the size of the scene
+	// The feed's two recordings and the one being played all grow by doubling.
+	needs, books := measure(f.problem, f.config), account{ledger: &h.ledger}
+	if err := books.hold("watching", 2*needs.replay+6*needs.actions+pictureBytes(replay, pageWidth), 0); err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	defer books.release()
+	defer f.watch()()
+
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	p, wire, lines := player{feed: f, replay: replay}, http.NewResponseController(w), json.NewEncoder(w)
+	for wire.Flush() == nil {
+		pause := time.After(render.FrameTime)
+		shown, err := p.next()
+		if err != nil {
+			h.log().Error("drawing failed", "session", session, "error", err)
+			return
+		}
+		if shown != nil && (wire.SetWriteDeadline(time.Now().Add(stallLimit)) != nil || lines.Encode(shown) != nil) {
+			return
+		}
+		if shown != nil && shown.Last {
+			pause = time.After(render.EndTime)
+		}
+		select {
+		case <-pause:
+		case <-f.closed:
+			return
+		case <-r.Context().Done():
+			return
+		}
+	}
+}
+
+// A player goes through a feed's recordings, one step at a time.
+type player struct {
+	feed    *feed
+	replay  *env.Replay
+	playing *recording
+	step    int // the next to show
+}
+
+// next returns nil if the session has done nothing new.
+func (p *player) next() (*still, error) {
+	size := p.feed.problem.Spec.Action.Size()
+	var known recording
+	if p.playing != nil {
+		known = p.feed.read(p.playing)
+	}
+	if p.playing == nil || known.over && p.step*size > len(known.Actions) {
+		following := p.feed.after(p.playing)
+		if following == nil {
+			return nil, nil
+		}
+		p.playing, p.step, known = following, 0, p.feed.read(following)
+	}
+	shown := p.step * size
+	if shown > len(known.Actions) {
+		return nil, nil
+	}
+	p.step++
+	p.replay.Seek(env.Episode{Seed: known.Seed, Pins: known.Pins, Actions: known.Actions[:shown]})
+	picture, err := draw(p.replay, protocol.View{Width: pageWidth, Format: protocol.PNG})
+	return &still{
+		Seed: known.Seed, Step: p.replay.Steps(), Return: fmt.Sprintf("%.1f", p.replay.Return()),
+		Last: known.over && shown == len(known.Actions), Quantity: p.replay.Scene().Quantity, PNG: picture.Image,
+	}, err
+}
