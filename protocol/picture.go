@@ -11,7 +11,7 @@ import (
 // The widths of a picture, in pixels. Its height is at most twice its width.
 const (
 	MinWidth     = 64
-	DefaultWidth = 640
+	DefaultWidth = 480
 	MaxWidth     = 2048
 )
 

@@ -3,5 +3,7 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { languageOptions: { globals: globals.nodeBuiltin }, rules: { eqeqeq: "error", "prefer-const": "error" } },
+  { rules: { eqeqeq: "error", "prefer-const": "error" } },
+  { ignores: ["watch.js"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["watch.js"], languageOptions: { globals: globals.browser } },
 ];

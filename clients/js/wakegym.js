@@ -23,6 +23,7 @@ import WebSocket from "ws";
  *   active: Uint8Array, info: Float64Array, final_obs: Float32Array, final_info: Float64Array}} Batch
  * @typedef {{episodes: number, first_seed: number, returns: number[], steps: number[], successes?: boolean[],
  *   mean_return: number, mean_steps: number, success_rate?: number}} Score
+ * @typedef {{width: number, height: number, image: Uint8Array}} Picture
  */
 
 const KEEPALIVE_MS = 30_000;
@@ -174,6 +175,15 @@ export class Session {
   /** @param {Snapshots} snapshots */
   async restore(snapshots) {
     return toBatch(await this.#ask({ op: "restore", snapshots }));
+  }
+
+  /**
+   * Draws a slot's episode: as rows of red, green and blue bytes, or as a PNG file.
+   * @param {{slot?: number, width?: number, format?: "rgb" | "png"}} [settings]
+   * @returns {Promise<Picture>}
+   */
+  render(settings) {
+    return this.#ask({ ...settings, op: "render" });
   }
 
   /** Discards the batch, and keeps the session for another `make`. */

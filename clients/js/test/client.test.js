@@ -29,6 +29,15 @@ test("list gives environments and limits", async (t) => {
   assert.equal(limits.max_total_bytes, 2 ** 33);
 });
 
+test("render gives pixels or a PNG", async (t) => {
+  const { session } = await begin(t);
+  const { width, height, image } = await session.render({ slot: 1, width: 140 });
+  assert.deepEqual([width, height, image.length], [140, 80, 140 * 80 * 3]);
+  assert.notDeepEqual(image, (await session.render({ width: 140 })).image);
+  assert.equal(Buffer.from((await session.render({ format: "png" })).image).toString("latin1", 1, 4), "PNG");
+  await assert.rejects(session.render({ slot: 2 }), refusal("bad_value", /slot/));
+});
+
 test("make gives the layout that reset fills", async (t) => {
   const { spec, first } = await begin(t, { options: { observe: "sensors" } });
   assert.deepEqual(spec.options, { observe: "sensors" });

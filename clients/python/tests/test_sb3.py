@@ -11,7 +11,6 @@ from support import CRAMPED, DOOMED, EASY, SINK, VORTEX, assert_owned, assert_sa
 import wakegym
 
 # make_vec_env asks every environment for rgb_array.
-pytestmark = pytest.mark.filterwarnings("ignore:.*not in the possible render_modes")
 
 
 def assert_same_play(native, oracle, steps):

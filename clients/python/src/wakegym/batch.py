@@ -1,5 +1,6 @@
 """A batch of slots on a server: the requests of SPEC.md, with Python's values as arguments."""
 
+import math
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -74,6 +75,14 @@ class Batch:
         if isinstance(snapshots, bytes):
             raise ValueError(f"restore takes a list of {self.size} snapshots, with None for each slot to leave alone")
         return self._begin({"op": "restore", "snapshots": list(snapshots)}, every_slot=None not in snapshots)
+
+    def render(self, slot: int, width: int | None) -> Array:
+        reply = self._connection.request({"op": "render", "slot": slot, "width": width})
+        shape = (reply.get("height", 0), reply.get("width", 0), 3)
+        pixels = np.frombuffer(reply.get("image", b""), np.uint8)
+        if not 0 < pixels.size == math.prod(shape):
+            raise self._connection.give_up(f"breaks the protocol: a picture of shape {shape} has {pixels.size} bytes")
+        return pixels.reshape(shape).copy()
 
     def score(self) -> Message:
         return self._connection.request({"op": "score"})

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wakegym.batch import Batch
+from wakegym.camera import Camera, render_metadata
 from wakegym.connection import Message
 from wakegym.fields import Info, Observation
 from wakegym.registration import PublicSpec
@@ -19,10 +20,16 @@ class Env(PublicSpec, gymnasium.Env[Observation, ArrayLike]):
     """The environment with that id, which need not be registered.
 
     The other arguments are `server`, `token`, `ca_file`, `encoders`, `flatten` and the environment's options.
-    `render_mode` is accepted because libraries pass it; nothing is rendered.
+    With ``render_mode="rgb_array"``, `render` returns a picture that is `render_width` pixels wide.
     """
 
-    def __init__(self, env_id: str, render_mode: str | None = None, **arguments: Any) -> None:
+    metadata = render_metadata()
+
+    def __init__(
+        self, env_id: str, render_mode: str | None = None, render_width: int | None = None, **arguments: Any
+    ) -> None:
+        self._camera = Camera(render_mode, render_width)
+        self.render_mode, self.metadata = render_mode, render_metadata()
         self._batch = Batch(env_id, 1, arguments, autoreset=False)
         self.description = self._batch.description
         self.observation_space = self._batch.observation.space()
@@ -38,6 +45,11 @@ class Env(PublicSpec, gymnasium.Env[Observation, ArrayLike]):
         obs, info = self._observe(reply)
         (reward,) = _REWARD.unpack(reply["reward"])
         return obs, reward, reply["terminated"] == b"\1", reply["truncated"] == b"\1", info
+
+    def render(self) -> Any:
+        """Returns the episode so far as uint8 of shape (height, width, 3)."""
+        frames = self._camera.frames(self._batch)
+        return frames[0] if frames else None
 
     def snapshot(self) -> bytes:
         """Returns the state of the episode, for any slot of any server with the same options."""

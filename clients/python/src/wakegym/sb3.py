@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from wakegym.camera import Camera, render_metadata
 from wakegym.fields import Array, Info, Observation
 from wakegym.slots import Slots, Tables
 
@@ -29,13 +30,17 @@ class SB3VecEnv(VecEnv):
         max_episode_steps: int | None = None,
         full_info: bool = False,
         render_mode: str | None = None,
+        render_width: int | None = None,
+        render_slots: int | None = None,
         **arguments: Any,
     ) -> None:
+        self._camera = Camera(render_mode, render_width, render_slots)
         self._slots = Slots(env_id, num_envs, arguments, True, max_episode_steps)
         self._batch = self._slots.batch
         self.description = self._batch.description
-        self.render_mode = None
+        self.render_mode = render_mode
         super().__init__(self._batch.size, self._batch.observation.space(), self._batch.action.box())
+        self.metadata = render_metadata()
         self._full_info = full_info
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
         self._made_at = time.monotonic()
@@ -67,6 +72,9 @@ class SB3VecEnv(VecEnv):
             info["episode"] = self._episode(slot)
             infos[slot] = info
         return self._started(tables, tables.ended), tables.reward.copy(), tables.ended, infos
+
+    def get_images(self) -> Sequence[Array | None]:
+        return list(self._camera.frames(self._batch) or [None] * self.num_envs)
 
     def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
         """See `wakegym.VectorEnv.snapshot`."""

@@ -65,7 +65,7 @@ class Slots:
         tables = Tables(self.batch, self.batch.step(actions, mask))
         if self._limit is not None:
             self._elapsed += 1 if mask is None else mask
-            self._truncate(tables, self._elapsed >= self._limit)
+            self._truncate(tables, (self._elapsed >= self._limit) & (True if mask is None else mask))
         return tables
 
     def _truncate(self, tables: Tables, late: Array) -> None:

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
+from wakegym.camera import Camera, render_metadata
 from wakegym.fields import Array, Info, Observation
 from wakegym.registration import PublicSpec
 from wakegym.slots import Slots, Tables, with_rows
@@ -19,7 +20,11 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
 
     The server resets a slot in the step that ends its episode. For next-step autoreset the
     new episode is held back: the slot shows its final observation, and sits out the next step.
+    With a `render_mode` the server has to keep the finished episode, so a second request begins the new one.
+    `render_slots` limits `render` to that many slots, from the first.
     """
+
+    metadata = render_metadata()
 
     def __init__(
         self,
@@ -28,6 +33,8 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        render_width: int | None = None,
+        render_slots: int | None = None,
         disable_env_checker: bool | None = None,
         **arguments: Any,
     ) -> None:
@@ -35,11 +42,13 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
             raise ValueError(f"autoreset_mode must be an AutoresetMode or one of {modes}, not {autoreset_mode!r}")
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        autoreset = self.autoreset_mode is not AutoresetMode.DISABLED
+        self._camera, self.render_mode = Camera(render_mode, render_width, render_slots), render_mode
+        self._resets_late = render_mode is not None and self.autoreset_mode is AutoresetMode.NEXT_STEP
+        autoreset = self.autoreset_mode is not AutoresetMode.DISABLED and not self._resets_late
         self._slots = Slots(env_id, num_envs, arguments, autoreset, max_episode_steps)
         self._batch = self._slots.batch
         self.description = self._batch.description
-        self.metadata = {"render_modes": [], "autoreset_mode": self.autoreset_mode}
+        self.metadata = render_metadata() | {"autoreset_mode": self.autoreset_mode}
         self.num_envs = self._batch.size
         self.single_observation_space = self._batch.observation.space()
         self.single_action_space = self._batch.action.box()
@@ -59,7 +68,8 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         mask = np.asarray(pins.pop("reset_mask", self._every_slot))
         seeds = self._seeds(seed)
         for slot in np.flatnonzero(self._held):
-            if seeds[slot] is None:  # Left to itself, the server would skip the episode that waits.
+            # Left to itself, the server would skip the episode that waits.
+            if seeds[slot] is None and not self._resets_late:
                 seeds[slot] = int(self._waiting_seeds[slot])
         tables = self._slots.reset(seeds, [pins] * self.num_envs if pins else (), mask)
         if isinstance(seed, int | np.integer):
@@ -70,7 +80,10 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
         tables = self._slots.step(actions, ~self._held if next_step else None)
         obs, info = tables.obs, tables.info
-        if next_step:
+        if self._resets_late:
+            begun = self._slots.reset((), (), self._held) if self._held.any() else tables
+            obs, info, self._held, self._shown = begun.obs, begun.info, tables.ended, begun.obs
+        elif next_step:
             self._held = tables.ended
             if len(tables.final_obs):
                 obs = self._shown = with_rows(obs, tables.ended, tables.final_obs)
@@ -80,6 +93,10 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
             infos |= self._final_infos(tables)
         reward, terminated, truncated = tables.reward.astype(float), tables.terminated.copy(), tables.truncated.copy()
         return self._batch.observation.present(obs), reward, terminated, truncated, infos
+
+    def render(self) -> tuple[Any, ...] | None:
+        """Returns a picture of each slot, as `Env.render` does."""
+        return self._camera.frames(self._batch)
 
     def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
         """Returns the state of each slot that the mask selects, and None for the others."""
@@ -106,6 +123,8 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         self.closed = False
         self._held = self._held & ~started
         obs = with_rows(tables.obs, self._held, self._shown[self._held])
+        if self._resets_late:  # A snapshot may be of a finished episode.
+            self._held, self._shown = self._held | (started & ~tables.active), obs
         info = np.where(started[:, None], tables.info, 0)
         return self._batch.observation.present(obs), self._batch.info.columns(info, started)
 
