@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// FrameTime is how long a film shows each step, and EndTime how long the last.
-	FrameTime, EndTime = 100 * time.Millisecond, 1500 * time.Millisecond
+	// FrameTime is how long a film shows each step.
+	FrameTime = 100 * time.Millisecond
+	// EndTime is how long it rests on the last.
+	EndTime = 1500 * time.Millisecond
 	// filmShades is few enough for a small file, and enough for a smooth field.
 	filmShades = 33
 	// filmPixels bounds the memory of a film, which is a byte for each.

@@ -47,9 +47,8 @@ func (v *view) mark(mark env.Mark) {
 	case env.MarkSensor:
 		v.glyph(at, 3.6, 4, sensorInk(), ink(0))
 	case env.MarkFailedSensor:
-		for _, arm := range []point{{3 * v.unit, 3 * v.unit}, {3 * v.unit, -3 * v.unit}} {
-			v.line(solidInk(), 1.5, at.minus(arm), at.plus(arm))
-		}
+		v.cross(color.White, 3.2, at)
+		v.cross(solidInk(), 1.5, at)
 	case env.MarkAgent:
 		if v.scene.Velocity != nil {
 			v.boldArrow(flowInk(), at, v.flowAt(at, agentArrow))
@@ -66,6 +65,12 @@ func (v *view) outline(mark env.Mark) []point {
 	}
 	radii := point{max(mark.Radius*v.scale.x, 2*v.unit), max(-mark.Radius*v.scale.y, 2*v.unit)}
 	return ellipse(v.pixel(mark.X, mark.Y), radii, 48)
+}
+
+func (v *view) cross(ink color.Color, width float64, at point) {
+	arm := point{3 * v.unit, 3 * v.unit}
+	v.line(ink, width, at.minus(arm), at.plus(arm))
+	v.line(ink, width, at.minus(arm.turned()), at.plus(arm.turned()))
 }
 
 func (v *view) boldArrow(ink color.Color, from, way point) {

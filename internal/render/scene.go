@@ -1,6 +1,7 @@
 package render
 
 import (
+	"image/color"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -44,6 +45,7 @@ func (panel Panel) plot(withLegend bool) *plot.Plot {
 	if withLegend {
 		p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = true, true, 4, -4
 		panel.explain(&p.Legend)
+		p.Add(backing{})
 	}
 	return p
 }
@@ -77,6 +79,17 @@ func (panel Panel) explain(legend *plot.Legend) {
 		default:
 			add(string(mark.Kind), func(v *view) { v.mark(env.Mark{Kind: mark.Kind, Radius: 5}) })
 		}
+	}
+}
+
+// A backing veils the field under a legend at the top left.
+type backing struct{}
+
+func (backing) Plot(c draw.Canvas, p *plot.Plot) {
+	if size := p.Legend.Rectangle(c).Size(); size.Y > 0 {
+		box := vg.Rectangle{Min: vg.Point{X: c.Min.X, Y: c.Max.Y - size.Y - 9}, Max: vg.Point{X: c.Min.X + size.X + 8, Y: c.Max.Y}}
+		c.SetColor(color.NRGBA{0xff, 0xff, 0xff, 0xd8})
+		c.Fill(box.Path())
 	}
 }
 
