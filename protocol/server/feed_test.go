@@ -1,0 +1,59 @@
+package server
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/scenario"
+)
+
+func TestAPlayerFollowsASlowSessionAndSkipsThroughAFastOne(t *testing.T) {
+	books := &ledger{limits: DefaultLimits()}
+	s := newSession(1, &Server{Registry: scenario.Builtin()}, new(directory), books.open())
+	ask := func(times int, request env.Values) {
+		t.Helper()
+		for range times {
+			if _, err := s.answer(encoded(t, request)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	step := env.Values{"op": "step", "actions": []int{0}}
+	reset := func(seed int) { ask(1, env.Values{"op": "reset", "seeds": []int{seed}}) }
+	ask(1, env.Values{"op": "make", "env": "Vortex-v0", "options": env.Values{"max_steps": 2}})
+	reset(1)
+	if s.feed.current != nil {
+		t.Error("an unwatched session records")
+	}
+	replay, err := s.feed.problem.NewReplay()
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, leave := player{feed: s.feed, replay: replay}, s.feed.watch()
+	expect := func(format string, seeds ...any) {
+		t.Helper()
+		var shown []string
+		for still, _ := p.next(); still != nil; still, _ = p.next() {
+			shown = append(shown, fmt.Sprintf("%d:%d", still.Seed, still.Step))
+		}
+		if got, want := strings.Join(shown, " "), fmt.Sprintf(format, seeds...); got != want {
+			t.Errorf("it plays %q, want %q", got, want)
+		}
+	}
+	expect("")
+	ask(1, step)
+	expect("1:0 1:1")
+	ask(1, step)
+	second := env.NextSeed(1)
+	expect("1:2 %d:0", second)
+	ask(6, step)
+	fourth := env.NextSeed(env.NextSeed(second))
+	expect("%d:1 %[1]d:2 %d:0 %[2]d:1 %[2]d:2 %d:0", second, fourth, env.NextSeed(fourth))
+	reset(9)
+	expect("9:0")
+	if leave(); s.feed.current != nil || s.feed.latest != nil {
+		t.Error("recordings outlive the last watcher")
+	}
+}
