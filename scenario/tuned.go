@@ -12,6 +12,8 @@ func tuned(id string) map[string]env.Values {
 				"steps": 25e6, "envs": 512, "batch_size": 2048, "epochs": 2, "hidden": []int{64, 64, 64},
 				"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.04, "validation_episodes": 1000,
 			},
+			// Local readings leave most of the state hidden, so one-step targets mislead.
+			"sac": {"steps": 5e6, "envs": 128, "hidden": []int{64, 64, 64}, "gamma": 0.98, "n_step": 8},
 		}
 	case "Sink-v0":
 		// The horizon is short and fixed, so nothing is discounted.

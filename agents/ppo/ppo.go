@@ -30,9 +30,9 @@ func Algorithm() agents.Algorithm {
 	defaults := Settings{
 		Common: agents.Common{
 			Steps: 3_000_000, Envs: 256, Hidden: []int{64, 64}, Activation: "relu", Convs: agents.DefaultConvs(),
-			BatchSize: 1024, Rate: 3e-3, Gamma: 0.99, Validations: 20, ValidationEpisodes: 500,
+			BatchSize: 1024, Rate: 3e-3, Gamma: 0.98, Validations: 20, ValidationEpisodes: 500,
 		},
-		Rollout: 32, Epochs: 4, Lambda: 0.8, Clip: 0.2, Entropy: 0.03, LogStd: -1, MaxGradNorm: 0.5, CriticLoss: "mse", HuberDelta: 1,
+		Rollout: 32, Epochs: 4, Lambda: 0.8, Clip: 0.2, Entropy: 0.07, LogStd: -1, MaxGradNorm: 0.5, CriticLoss: "mse", HuberDelta: 1,
 	}
 	return agents.Algorithm{Name: "ppo", Options: env.Declare(defaults),
 		New: func(c *agents.Collector, resolved env.Values, seed uint64) (agents.Learner, error) {

@@ -14,6 +14,7 @@ import (
 type Settings struct {
 	agents.Common
 	UpdatesPerStep int     `option:"updates_per_step" range:"1 10000" help:"gradient steps per step of the batch"`
+	ReturnSteps    int     `option:"n_step" range:"1 100" help:"rewards summed before the critics' targets take over; more helps where the observation hides part of the state"`
 	WarmUp         int     `option:"warm_up" range:"0 1e9" help:"transitions with random actions before the first update; at most a fifth of steps"`
 	BufferSize     int     `option:"buffer_size" range:"1 1e9" help:"the most transitions that the replay buffer keeps"`
 	BufferMB       int     `option:"buffer_mb" range:"1 16384" help:"the most memory that the replay buffer takes, in MiB"`
@@ -29,7 +30,7 @@ func Algorithm() agents.Algorithm {
 			Steps: 2_000_000, Envs: 32, Hidden: []int{64, 64}, Activation: "relu", Convs: agents.DefaultConvs(),
 			BatchSize: 256, Rate: 2e-3, FinalRate: 0.05, Gamma: 0.99, Validations: 20, ValidationEpisodes: 500,
 		},
-		UpdatesPerStep: 1, WarmUp: 5000, BufferSize: 1_000_000, BufferMB: 512, Tau: 0.02, Temperature: 0.05, TargetEntropy: -2.5,
+		UpdatesPerStep: 1, ReturnSteps: 1, WarmUp: 5000, BufferSize: 1_000_000, BufferMB: 512, Tau: 0.02, Temperature: 0.05, TargetEntropy: -2.5,
 	}
 	return agents.Algorithm{Name: "sac", Options: env.Declare(defaults),
 		New: func(c *agents.Collector, resolved env.Values, seed uint64) (agents.Learner, error) {
@@ -106,7 +107,7 @@ func (l *learner) Iterate() error {
 	}
 	for slot, next := range c.Successors() {
 		obs, action := env.Row(l.obs, slot, c.ObsSize), env.Row(l.explored, slot, c.ActionSize)
-		l.replay.add(transition{obs, action, next, c.Batch.Reward[slot], c.Batch.Terminated[slot]})
+		l.replay.add(transition{obs, action, next, c.Batch.Reward[slot], c.Batch.Terminated[slot], c.Batch.Truncated[slot]})
 	}
 	if c.Steps <= l.WarmUp {
 		return nil

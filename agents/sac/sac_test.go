@@ -47,6 +47,29 @@ func TestAutoresetStoresNoFalseTransition(t *testing.T) {
 	}
 }
 
+func TestASpanStaysWithinItsEpisodeAndTheBuffer(t *testing.T) {
+	learned, c := agenttest.Learner(t, Algorithm(), agenttest.Venue("Counter-v0", env.Values{"longest": 14}), small())
+	agenttest.Iterate(t, learned, c, 2000)
+	replay, cutByAge := learned.(*learner).replay, 0
+	for i := range replay.size() {
+		span, discount := replay.span(i, 3, c.Slots, 0.5)
+		steps := float64(span.next[0] - span.obs[0])
+		wantDiscount := math.Pow(0.5, steps)
+		if span.terminated {
+			wantDiscount = 0
+		}
+		if steps < 1 || steps > 3 || float64(span.reward) != 2-2*math.Pow(0.5, steps) || float64(discount) != wantDiscount {
+			t.Fatalf("span %d is %+v, with discount %v", i, span, discount)
+		}
+		if steps < 3 && !span.terminated && !span.truncated {
+			cutByAge++
+		}
+	}
+	if cutByAge == 0 || cutByAge > 2*c.Slots {
+		t.Errorf("%d spans stop short, where only those of the last two steps may", cutByAge)
+	}
+}
+
 func TestTheReplayBufferKeepsToItsMemory(t *testing.T) {
 	if r := newReplay(1025, 1, 1e6, 8<<20); 4*len(r.rows) > 8<<20 || r.capacity < 1000 {
 		t.Errorf("%d transitions take %d bytes", r.capacity, 4*len(r.rows))

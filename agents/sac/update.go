@@ -29,7 +29,7 @@ type shard struct {
 	obs, next  []float32 // normalised
 	actions    []float32 // as played
 	rewards    []float32 // scaled
-	discounts  []float32 // γ, or 0 after termination
+	discounts  []float32 // γ to the steps spanned, or 0 after termination
 	inputs     []float32 // the critics': an observation, then an action
 	samples    []sample
 	logProbs   []float32 // of each row's samples together
@@ -140,14 +140,11 @@ func (u *update) fill(s *shard) {
 	s.random.Seed(u.seed + uint64(s.index))
 	rewardScale := u.collector.RewardScale()
 	for row := range s.rows {
-		t := u.replay.at(s.random.IntN(u.replay.size()))
+		t, discount := u.replay.span(s.random.IntN(u.replay.size()), u.ReturnSteps, u.collector.Slots, float32(u.Gamma))
 		copy(s.obs[row*len(t.obs):], t.obs)
 		copy(s.next[row*len(t.next):], t.next)
 		copy(s.actions[row*len(t.action):], t.action)
-		s.rewards[row], s.discounts[row] = rewardScale*t.reward, float32(u.Gamma)
-		if t.terminated {
-			s.discounts[row] = 0
-		}
+		s.rewards[row], s.discounts[row] = rewardScale*t.reward, discount
 	}
 	u.policy.Normalizer.Apply(s.obs, s.obs)
 	u.policy.Normalizer.Apply(s.next, s.next)
