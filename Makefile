@@ -1,4 +1,4 @@
-.PHONY: test test-all validate lint race docs generate speed fuzz soak test-slurm test-clients dist
+.PHONY: test test-all validate lint race docs generate speed fuzz soak test-slurm test-clients test-browser test-install dist
 
 # Needs Go alone.
 test:
@@ -11,12 +11,20 @@ test-all: test test-clients
 test-clients:
 	clients/check.sh
 
+# The live page, in headless Chromium.
+test-browser:
+	go test -tags browser -run Browser ./protocol/server
+
+# Installs the last commit outside the checkout, by go install and from an archive.
+test-install:
+	scripts/check-install.sh
+
 # The slow checks of the physics and the planners.
 validate:
 	go test -tags validate -timeout 30m ./internal/cfd ./internal/advdiff ./env/flow ./env/vortex ./env/sink
 
 GOLANGCI_LINT ?= golangci-lint
-TAGS = validate,soak,slurm,clients
+TAGS = validate,soak,slurm,clients,browser
 
 lint:
 	go vet -tags $(TAGS) ./...

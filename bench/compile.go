@@ -218,6 +218,9 @@ func (c *compiler) configure(m *method, d env.Definition, k int) {
 	if m.settings = a.Settings.With(env.Values{"steps": m.steps}); c.err == nil {
 		c.ok(agents.Check(m.algorithm, m.settings, m.train.Spec), "agent", k, "settings")
 	}
+	if resolved, err := m.algorithm.Options.Resolve(m.settings); err == nil {
+		m.settings["validation_episodes"] = c.scaled(env.Fill[agents.Common](resolved).ValidationEpisodes)
+	}
 }
 
 // program resolves the first word of a command: a path starts at the file.

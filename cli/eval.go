@@ -63,19 +63,13 @@ func (p *program) eval(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	id, trained := c.String("env"), env.Values(nil)
-	if policy != nil {
-		if trained = policy.Env.Options; !c.IsSet("env") {
-			id = policy.Env.ID
-		}
-	}
 	link, err := p.connect(c)
 	if err != nil {
 		return err
 	}
 	defer link.close()
 	t := trial{episodes: env.Evaluation{FirstSeed: c.Uint64("first-seed"), Episodes: c.Int("episodes")}, effort: c.Int("effort")}
-	if t.venue, err = link.venue(c, id, trained); err != nil {
+	if t.venue, err = link.venueOf(c, policy); err != nil {
 		return err
 	}
 	r, err := p.score(c.Context, t, c.String("policy"), policy)

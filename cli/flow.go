@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/env/flow"
-	"github.com/wakegym/wakegym/internal/atomicfile"
 )
 
 func (p *program) flowCommand() *urfave.Command {
@@ -51,46 +48,6 @@ func (p *program) flowCommand() *urfave.Command {
 			Action:    p.flowShow,
 		}},
 	}
-}
-
-// An output is the file that a command will write.
-type output struct {
-	path    string
-	replace bool
-}
-
-// outputOf reads --out and --force. It fails now if saving would fail after the work.
-func outputOf(c *urfave.Context, extension string) (output, error) {
-	out := output{c.String("out"), c.Bool("force")}
-	if out.path == "" {
-		return out, usageError(c, errors.New("--out is needed"), true)
-	}
-	if extension != "" && !strings.EqualFold(filepath.Ext(out.path), extension) {
-		return out, fmt.Errorf("--out must end in %s", extension)
-	}
-	existing, err := os.Stat(out.path)
-	if err != nil || !out.replace {
-		return out, reserve(out.path)
-	}
-	if input, err := os.Stat(c.Args().First()); !existing.Mode().IsRegular() || err == nil && os.SameFile(input, existing) {
-		return out, fmt.Errorf("%s is the input or no regular file, and is not replaced", out.path)
-	}
-	return out, reserve(out.path + ".partial")
-}
-
-// stream is [save] for contents that are too large to hold twice.
-func (out output) stream(write func(io.Writer) error) error {
-	if out.replace {
-		return atomicfile.Stream(out.path, write)
-	}
-	err := claim(out.path)
-	if err != nil {
-		return err
-	}
-	if err = atomicfile.Stream(out.path, write); err != nil {
-		os.Remove(out.path)
-	}
-	return err
 }
 
 func (out output) saveFlow(f *flow.Flow) error {

@@ -26,7 +26,7 @@ func (p *program) flowShow(c *urfave.Context) error {
 	}
 	picture, err := drawFlow(name, f)
 	if err == nil {
-		err = save(out.path, picture, out.replace)
+		err = out.save(picture)
 	}
 	if err != nil {
 		return err

@@ -252,5 +252,5 @@ func (s *study) draw(path string, replace bool) error {
 	if err != nil {
 		return err
 	}
-	return save(path, picture, replace)
+	return output{path, replace}.save(picture)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/env"
-	"github.com/wakegym/wakegym/internal/atomicfile"
 	"github.com/wakegym/wakegym/pirenc"
 )
 
@@ -43,7 +41,7 @@ func (p *program) pirTrain(c *urfave.Context) error {
 	}
 	data, err := s.model.File()
 	if err == nil {
-		err = save(files[0], data, c.Bool("force"))
+		err = output{files[0], c.Bool("force")}.save(data)
 	}
 	if err != nil {
 		return err
@@ -131,43 +129,4 @@ func encoderFiles(c *urfave.Context, job pirenc.Job) ([]string, error) {
 			return files, err
 		}
 	}
-}
-
-var errTaken = errors.New("exists, and is not overwritten unasked; choose another --out")
-
-// claim creates an empty file, which no two processes can both do.
-func claim(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s %w", path, errTaken)
-	} else if err != nil {
-		return err
-	}
-	return file.Close()
-}
-
-// reserve checks that a new file can be made, and leaves none.
-func reserve(path string) error {
-	if err := claim(path); err != nil {
-		return err
-	}
-	return os.Remove(path)
-}
-
-// save writes a file whole or not at all. It must be new, unless replace is set.
-func save(path string, data []byte, replace bool) error {
-	if replace {
-		return atomicfile.Write(path, data)
-	}
-	if err := claim(path); err != nil {
-		return err
-	}
-	err := atomicfile.Write(path, data)
-	if err != nil {
-		os.Remove(path)
-	}
-	return err
 }

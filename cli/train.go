@@ -12,6 +12,7 @@ import (
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol/server"
 	"github.com/wakegym/wakegym/roster"
 )
 
@@ -82,7 +83,7 @@ func (p *program) train(c *urfave.Context) error {
 		p.remark("note: %s has no checkpoint, so the run starts from the beginning", dir.path)
 	}
 
-	result, err := p.fit(c, job, dir)
+	result, err := p.fit(c, job, dir, link)
 	if err == nil {
 		finished, err = p.conclude(c.Context, job, result, dir)
 	}
@@ -133,11 +134,14 @@ func (p *program) job(c *urfave.Context, link *link, saved *agents.Recipe) (job 
 }
 
 // fit trains under a progress bar.
-func (p *program) fit(c *urfave.Context, job agents.Job, dir *runDir) (agents.Result, error) {
+func (p *program) fit(c *urfave.Context, job agents.Job, dir *runDir, link *link) (agents.Result, error) {
 	bar := p.newBar("")
 	defer bar.end()
 	job.Progress = bar.show
 	job.Record = func(curve []agents.Point) error {
+		if bar.label == "" {
+			p.remark("watch it at %s", server.PageURL(link.URL))
+		}
 		latest := curve[len(curve)-1].Validation
 		bar.label = fmt.Sprintf("%s on %s, return %.1f", job.Algorithm.Name, job.ID, latest.MeanReturn)
 		if latest.SuccessRate != nil {

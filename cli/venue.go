@@ -121,9 +121,7 @@ func (p *program) connect(c *urfave.Context) (*link, error) {
 		err = errors.New("--token-file and --ca-file have no effect without --server")
 	default:
 		embedded := &server.Server{Registry: p.registry, Log: slog.New(slog.NewTextHandler(p.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))}
-		if l.URL, l.close, err = embedded.Start(); err == nil && c.Command.Name == "train" {
-			p.remark("watch it at %s", server.PageURL(l.URL))
-		}
+		l.URL, l.close, err = embedded.Start()
 	}
 	if err != nil {
 		return nil, err

@@ -34,6 +34,7 @@ const (
 	BadValue      Code = "bad_value"
 	BadState      Code = "bad_state"
 	BadSnapshot   Code = "bad_snapshot"
+	NoPicture     Code = "no_picture"
 	LimitExceeded Code = "limit_exceeded"
 	Internal      Code = "internal"
 )

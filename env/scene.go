@@ -16,9 +16,6 @@ type Annotator interface {
 	Marks() []Mark
 }
 
-// NoPicture is the refusal to draw a task that is no [Illustrator].
-const NoPicture Code = "no_picture"
-
 // A Scene is a scalar field with marks on it.
 type Scene struct {
 	Bounds Rect

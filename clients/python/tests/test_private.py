@@ -132,3 +132,11 @@ def test_it_serves_the_current_contents_of_an_encoder_file(keep, tmp_path):
         env = keep(gym.make(VORTEX, observe="latent", encoder="mine", encoders={"mine": path}))
         latents.append(env.reset(seed=0)[0].tolist())
     assert latents[0] != latents[1]
+
+
+def test_it_serves_a_flow_file(keep, tmp_path):
+    subprocess.run([program(), "flow", "export", "re100", "--out", tmp_path / "wake.npz"], check=True)
+    subprocess.run([program(), "flow", "import", tmp_path / "wake.npz", "--out", tmp_path / "wake.flow"], check=True)
+    mine = keep(gym.make(VORTEX, flow="mine", flows={"mine": tmp_path / "wake.flow"}))
+    assert mine.reset(seed=0)[0] == pytest.approx(keep(gym.make(VORTEX)).reset(seed=0)[0], abs=1e-4)
+    assert mine.unwrapped.description["options"] == {"flow": "mine"}

@@ -16,7 +16,7 @@ FilePath = str | os.PathLike[str]
 class Endpoint:
     """The arguments that every entry point takes beside the environment's options."""
 
-    ARGUMENTS = ("server", "token", "ca_file", "encoders")
+    ARGUMENTS = ("server", "token", "ca_file", "encoders", "flows")
 
     def __init__(
         self,
@@ -24,23 +24,29 @@ class Endpoint:
         token: str | None = None,
         ca_file: FilePath | None = None,
         encoders: Mapping[str, FilePath] | None = None,
+        flows: Mapping[str, FilePath] | None = None,
     ) -> None:
         for name, value, kind, wanted in (
             ("server", server, str, "a URL"),
             ("token", token, str, "a string"),
             ("ca_file", ca_file, str | os.PathLike, "a path"),
             ("encoders", encoders, Mapping, "a dict from names to paths"),
+            ("flows", flows, Mapping, "a dict from names to paths"),
         ):
             if value is not None and not isinstance(value, kind):
                 raise ValueError(f"{name} must be {wanted}, not of type {type(value).__name__}")
-        if server is not None and encoders:
-            raise ValueError("encoders= is for a private server; start the one at server= with --encoder NAME=FILE")
         self._server, self._token, self._ca_file = server, token, ca_file
-        self._encoders = {name: Path(str(path)).resolve() for name, path in (encoders or {}).items()}
+        self._files: dict[str, Path] = {}
+        for kind_of_file, files in (("encoder", encoders), ("flow", flows)):
+            if server is not None and files:
+                advice = f"start the one at server= with --{kind_of_file} NAME=FILE"
+                raise ValueError(f"{kind_of_file}s= is for a private server; {advice}")
+            for name, path in (files or {}).items():
+                self._files[f"--{kind_of_file}={name}"] = Path(str(path)).resolve()
 
     def connect(self) -> Connection:
         if self._server is None:
-            private = shared_server(self._encoders)
+            private = shared_server(self._files)
             return Connection(private.url, private.token, "", private)
         token = (os.environ.get("WAKEGYM_TOKEN", "") if self._token is None else self._token).strip()
         if not re.fullmatch("[ -~]*", token):

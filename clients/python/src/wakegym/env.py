@@ -19,7 +19,7 @@ _REWARD = struct.Struct("<f")
 class Env(PublicSpec, gymnasium.Env[Observation, ArrayLike]):
     """The environment with that id, which need not be registered.
 
-    The other arguments are `server`, `token`, `ca_file`, `encoders`, `flatten` and the environment's options.
+    The other arguments are `server`, `token`, `ca_file`, `encoders`, `flows`, `flatten` and the environment's options.
     With ``render_mode="rgb_array"``, `render` returns a picture that is `render_width` pixels wide.
     """
 

@@ -68,11 +68,11 @@ _running: weakref.WeakValueDictionary[object, PrivateServer] = weakref.WeakValue
 _starting = threading.Lock()  # guards _running, and keeps a fork from copying a pipe that is not in it yet
 
 
-def shared_server(encoders: Mapping[str, Path]) -> PrivateServer:
-    """Returns this process's server with those encoders, and starts it if need be."""
-    command = [program(), "serve", *(f"--encoder={name}={path}" for name, path in sorted(encoders.items()))]
+def shared_server(files: Mapping[str, Path]) -> PrivateServer:
+    """Returns this process's server with those files, by flags like "--flow=NAME", and starts it if need be."""
+    command = [program(), "serve", *(f"{flag}={path}" for flag, path in sorted(files.items()))]
     # A server reads its files once, so a file that has been written again needs another server.
-    key = (*command, *(path.stat().st_mtime_ns for _, path in sorted(encoders.items())))
+    key = (*command, *(path.stat().st_mtime_ns for _, path in sorted(files.items())))
     with _starting:
         server = _running.get(key)
         if server is None or server.process.poll() is not None:
