@@ -48,7 +48,8 @@ func (l Lattice) Points() (points []float64) {
 func (l Lattice) scene(scale float64, value func(i int) float64) env.Scene {
 	b := l.bounds
 	return env.Scene{Bounds: b, Scale: scale, Field: func(x, y float64) float64 {
-		return value(int((y-b.Y0)/(b.Y1-b.Y0)*float64(l.rows))*l.columns + int((x-b.X0)/(b.X1-b.X0)*float64(l.columns)))
+		nearest := func(along float64, count int) int { return min(max(int(along*float64(count)), 0), count-1) }
+		return value(nearest((y-b.Y0)/(b.Y1-b.Y0), l.rows)*l.columns + nearest((x-b.X0)/(b.X1-b.X0), l.columns))
 	}}
 }
 
