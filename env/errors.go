@@ -16,9 +16,10 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Errorf returns an *Error with a formatted message.
+// Errorf returns an *Error with a formatted message, which is valid UTF-8
+// whatever bytes of a user's it repeats.
 func Errorf(code Code, format string, args ...any) error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: strings.ToValidUTF8(fmt.Sprintf(format, args...), "\ufffd")}
 }
 
 // A Code is the stable name of a kind of refusal. SPEC.md defines each.

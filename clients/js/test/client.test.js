@@ -153,9 +153,9 @@ test("TLS trusts the CA file from the settings or the environment", async (t) =>
 test("a server that dies rejects pending and later calls", async (t) => {
   const { server, session } = await begin(t);
   const exited = once(server.child, "exit");
-  server.child.kill("SIGSTOP");
-  const calls = [session.step(ACTIONS), session.list(), session.snapshot()];
   server.child.kill("SIGKILL");
+  // The client cannot have noticed yet: the event loop has not turned.
+  const calls = [session.step(ACTIONS), session.list(), session.snapshot()];
   await Promise.all([exited, ...calls.map((call) => assert.rejects(call, failure({ closeCode: 1006 })))]);
   await assert.rejects(session.list(), failure({ closeCode: 1006 }));
 });
