@@ -18,6 +18,9 @@ type pool struct {
 	slots []slot
 	obs   []float32 // each slot's current row
 	info  []float64
+	// active repeats each slot's flag, so that the serial passes of a step leave
+	// the slots in the caches of the cores that step them.
+	active []bool
 
 	team            par.Team
 	stepping, begin *loop
@@ -95,6 +98,7 @@ func (pr Problem) Make(config Config) (Env, error) {
 	}
 	p.obs = make([]float32, config.Size*p.obsSize)
 	p.info = make([]float64, config.Size*p.infoSize)
+	p.active = make([]bool, config.Size)
 	p.stepping = newLoop(&p.team, config.Size, p.stepSlot)
 	p.begin = newLoop(&p.team, config.Size, p.beginSlot)
 	if pr.stage != nil {
@@ -212,6 +216,9 @@ func (s *slot) step(action []float32, maxSteps int) Outcome {
 }
 
 func (p *pool) observe(i int) {
+	if active := p.slots[i].active; active != p.active[i] {
+		p.active[i] = active
+	}
 	info := Row(p.info, i, p.infoSize)
 	info[0] = float64(p.slots[i].seed)
 	p.slots[i].task.Observe(Row(p.obs, i, p.obsSize), info[1:])
@@ -259,16 +266,15 @@ func (p *pool) selectSlots(actions []float32, mask []bool, out *Batch) error {
 		return Errorf(BadShape, "actions: got %d numbers, want %d for each of %d slots", len(actions), p.actionSize, slots)
 	}
 	skipInactive := mask == nil && p.evaluation.running()
-	for i := range p.slots {
-		s := &p.slots[i]
+	for i, active := range p.active {
 		switch {
-		case mask != nil && !mask[i], skipInactive && !s.active:
+		case mask != nil && !mask[i], skipInactive && !active:
 			continue
-		case !s.active && p.evaluation.started():
+		case !active && p.evaluation.started():
 			return Errorf(BadState, "slot %d has no more episodes of the evaluation to play", i)
-		case !s.active && s.seed == NoSeed:
+		case !active && p.slots[i].seed == NoSeed:
 			return Errorf(BadState, "slot %d has not been reset", i)
-		case !s.active:
+		case !active:
 			return Errorf(BadState, "slot %d has finished its episode; reset it, or mask it out", i)
 		}
 		if !Finite(Row(actions, i, p.actionSize)) {
@@ -310,7 +316,5 @@ func (p *pool) clear(out *Batch) {
 func (p *pool) publish(out *Batch) {
 	copy(out.Obs, p.obs)
 	copy(out.Info, p.info)
-	for i := range p.slots {
-		out.Active[i] = p.slots[i].active
-	}
+	copy(out.Active, p.active)
 }

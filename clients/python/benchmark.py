@@ -4,6 +4,7 @@ import argparse
 import statistics
 import time
 from contextlib import closing
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -12,15 +13,14 @@ import wakegym
 
 
 def rates(step, actions, seconds, rounds):
-    """Returns the calls per second of each round, after one that warms up."""
+    """Returns the transitions per second of each round, after one that warms up."""
     measured = []
     for _ in range(1 + rounds):
-        calls, start = 0, time.perf_counter()
+        transitions, start = 0, time.perf_counter()
         while (elapsed := time.perf_counter() - start) < seconds:
             for action in actions:
-                step(action)
-            calls += len(actions)
-        measured.append(calls / elapsed)
+                transitions += step(action)
+        measured.append(transitions / elapsed)
     return measured[1:]
 
 
@@ -32,25 +32,36 @@ def single(env_id, slots):
         _, _, terminated, truncated, _ = env.step(actions[0])
         if terminated or truncated:
             env.reset()
+        return 1
 
     return env, step
 
 
-def vector(env_id, slots):
-    # With next-step autoreset the steps that only reset a slot would count as well.
-    envs = gym.make_vec(f"wakegym/{env_id}", slots, autoreset_mode="SameStep")
+def vector(env_id, slots, mode="NextStep"):
+    envs = gym.make_vec(f"wakegym/{env_id}", slots, autoreset_mode=mode)
     envs.reset(seed=0)
-    return envs, envs.step
+
+    def step(actions):
+        _, _, terminated, truncated, _ = envs.step(actions)
+        # With next-step autoreset, each ending costs its slot a step that is no transition.
+        return slots - np.count_nonzero(terminated | truncated) if mode == "NextStep" else slots
+
+    return envs, step
 
 
 def sb3(env_id, slots):
     venv = wakegym.make_sb3_vec(env_id, slots, seed=0)
     venv.reset()
-    return venv, venv.step
+    return venv, lambda actions: len(venv.step(actions)[1])
 
 
 def main():
-    interfaces = {"make": single, "make_vec": vector, "make_sb3_vec": sb3}
+    interfaces = {
+        "make": single,
+        "make_vec": vector,
+        "same_step": partial(vector, mode="SameStep"),
+        "make_sb3_vec": sb3,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--env", default="Vortex-v0", help="the environment's id")
     parser.add_argument("--batch", type=int, default=1024, help="the slots of a vector environment")
@@ -66,7 +77,7 @@ def main():
         with closing(env):
             shape = (256, slots, env.action_space.shape[-1])
             actions = list(np.random.default_rng(0).uniform(-1, 1, shape).astype(np.float32))
-            found = [slots * rate for rate in rates(step, actions, args.seconds, args.rounds)]
+            found = rates(step, actions, args.seconds, args.rounds)
         print(f"{name:<14}{slots:>6}{statistics.median(found):>16,.0f}{min(found):>12,.0f}{max(found):>12,.0f}")
 
 

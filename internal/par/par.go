@@ -20,11 +20,13 @@ const linger = 200 * time.Microsecond
 // A Team runs one loop at a time. The zero value is ready, and needs no
 // closing. It must not be copied, nor used from two goroutines at once.
 type Team struct {
-	// body and size belong to the caller of Run while unfinished is zero, and
-	// are read-only otherwise.
+	// body belongs to the caller of Run while unfinished is zero, and is
+	// read-only otherwise.
 	body func(i int)
-	size int
 
+	// The caller takes iterations from the front and helpers from the back, so
+	// that from loop to loop most of them find their data in the same core's cache.
+	back       atomic.Int64
 	unclaimed  atomic.Int64
 	unfinished atomic.Int64
 	helpers    atomic.Int64
@@ -49,14 +51,17 @@ func (t *Team) Run(n int, body func(i int)) {
 	if t.helper == nil {
 		t.helper = t.help
 	}
-	t.body, t.size = body, n
+	t.body = body
+	t.back.Store(int64(n))
 	t.unfinished.Store(int64(n))
 	t.unclaimed.Store(int64(n))
 	for t.helpers.Load() < wanted {
 		t.helpers.Add(1)
 		go t.helper()
 	}
-	t.work()
+	for front := 0; t.claim(); front++ {
+		t.call(front)
+	}
 	for t.unfinished.Load() > 0 {
 		awaitZero(&t.unfinished)
 	}
@@ -65,18 +70,14 @@ func (t *Team) Run(n int, body func(i int)) {
 	}
 }
 
-// work runs iterations until none is left to claim, and tells if it ran any.
-func (t *Team) work() (worked bool) {
-	for {
-		left := t.unclaimed.Load()
-		if left == 0 {
-			return worked
-		}
+// claim takes the right to run one iteration, if any is left.
+func (t *Team) claim() bool {
+	for left := t.unclaimed.Load(); left > 0; left = t.unclaimed.Load() {
 		if t.unclaimed.CompareAndSwap(left, left-1) {
-			t.call(t.size - int(left))
-			worked = true
+			return true
 		}
 	}
+	return false
 }
 
 func (t *Team) call(i int) {
@@ -94,7 +95,8 @@ func (t *Team) help() {
 	defer t.helpers.Add(-1)
 	for idle := time.Now(); time.Since(idle) < linger; {
 		for range spins {
-			if t.work() {
+			if t.claim() {
+				t.call(int(t.back.Add(-1)))
 				idle = time.Now()
 			}
 		}

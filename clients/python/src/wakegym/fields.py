@@ -1,7 +1,7 @@
 """Rows of numbers as Gymnasium's spaces, observations and infos."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,10 @@ class ObservationLayout(Layout):
             field.name: rows[..., field.place].reshape(rows.shape[:-1] + field.shape).copy() for field in self.fields
         }
 
+    def each(self, rows: Array) -> Iterator[Observation]:
+        """Yields what `present` does for each row, in less time."""
+        return iter(rows.copy()) if self._flat else map(self.present, rows)
+
 
 class InfoLayout(Layout):
     """Presents rows as infos. Stable-Baselines3 looks for "success" under the name "is_success"."""
@@ -102,6 +106,14 @@ class InfoLayout(Layout):
         info: Info = {}
         for field in self.fields:
             info[field.name], info["_" + field.name] = _column(rows, field), present.copy()
+        return info
+
+    def scattered(self, rows: Array, present: Array) -> Info:
+        """Returns what `columns` does, given only the rows of the slots that are present."""
+        info, slots = self.columns(rows, present), np.flatnonzero(present)
+        for field in self.fields:
+            column = np.zeros((len(present), *field.shape), field.kind)
+            column[slots], info[field.name] = info[field.name], column
         return info
 
 

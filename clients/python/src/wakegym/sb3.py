@@ -66,8 +66,12 @@ class SB3VecEnv(VecEnv):
         else:
             infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
         ended = np.flatnonzero(tables.ended).tolist()
-        for slot, info, obs in zip(ended, self._batch.info.each(tables.final_info), tables.final_obs, strict=True):
-            info["terminal_observation"] = self._batch.observation.present(obs)
+        final_infos, final_obs = (
+            self._batch.info.each(tables.final_info),
+            self._batch.observation.each(tables.final_obs),
+        )
+        for slot, info, obs in zip(ended, final_infos, final_obs, strict=True):
+            info["terminal_observation"] = obs
             info["TimeLimit.truncated"] = tables.truncated.item(slot)
             info["episode"] = self._episode(slot)
             infos[slot] = info

@@ -29,7 +29,7 @@ class Tables:
 def with_rows(table: Array, mask: Array, rows: Array) -> Array:
     """Returns a copy of the table in which `rows` replace those that the mask selects."""
     table = table.copy()
-    table[mask] = rows
+    table[np.flatnonzero(mask)] = rows
     return table
 
 

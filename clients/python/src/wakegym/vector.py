@@ -129,14 +129,11 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         return self._batch.observation.present(obs), self._batch.info.columns(info, started)
 
     def _final_infos(self, tables: Tables) -> Info:
-        final_obs = np.full(self.num_envs, None)
-        for slot, row in zip(np.flatnonzero(tables.ended).tolist(), tables.final_obs, strict=True):
-            final_obs[slot] = self._batch.observation.present(row)
-        final_info = np.zeros(tables.info.shape)
-        final_info[tables.ended] = tables.final_info
+        ended, final_obs = np.flatnonzero(tables.ended), np.empty(self.num_envs, object)
+        final_obs[ended] = np.fromiter(self._batch.observation.each(tables.final_obs), object, len(ended))
         return {
             "final_obs": final_obs,
             "_final_obs": tables.ended.copy(),
-            "final_info": self._batch.info.columns(final_info, tables.ended),
+            "final_info": self._batch.info.scattered(tables.final_info, tables.ended),
             "_final_info": tables.ended.copy(),
         }
