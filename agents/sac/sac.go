@@ -28,7 +28,7 @@ func Algorithm() agents.Algorithm {
 	defaults := Settings{
 		Common: agents.Common{
 			Steps: 2_000_000, Envs: 32, Hidden: []int{64, 64}, Activation: "relu", Convs: agents.DefaultConvs(),
-			BatchSize: 256, Rate: 2e-3, FinalRate: 0.05, Gamma: 0.99, Validations: 20, ValidationEpisodes: 500,
+			BatchSize: 256, Rate: 2e-3, FinalRate: 0.05, Gamma: 0.99, Validations: 20, ValidationEpisodes: 2000,
 		},
 		UpdatesPerStep: 1, ReturnSteps: 1, WarmUp: 5000, BufferSize: 1_000_000, BufferMB: 512, Tau: 0.02, Temperature: 0.05, TargetEntropy: -2.5,
 	}
