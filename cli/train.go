@@ -163,7 +163,7 @@ func (p *program) conclude(ctx context.Context, job agents.Job, result agents.Re
 	if err != nil {
 		return nil, err
 	}
-	if err := p.compare(ctx, t, score, cmp.Or(p.known(job.ID).Reference, "random")); err != nil {
+	if score.Against, err = p.score(ctx, t, cmp.Or(p.known(job.ID).Reference, "random"), nil); err != nil {
 		return nil, err
 	}
 	if err := dir.write(curveFile, func() ([]byte, error) { return drawCurve(score, result.Curve) }); err != nil {

@@ -112,7 +112,7 @@ class InfoLayout(Layout):
         """Returns what `columns` does, given only the rows of the slots that are present."""
         info, slots = self.columns(rows, present), np.flatnonzero(present)
         for field in self.fields:
-            column = np.zeros((len(present), *field.shape), field.kind)
+            column: Array = np.zeros((len(present), *field.shape), field.kind)
             column[slots], info[field.name] = info[field.name], column
         return info
 
