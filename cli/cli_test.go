@@ -278,7 +278,7 @@ func TestALostServerEndsTheRunAndLeavesItsCheckpoint(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer stop()
-	const train = "train --steps 300000 --hp validation_episodes=20 --out "
+	const train = "train --steps 600000 --hp validation_episodes=20 --out "
 	failure := make(chan error)
 	go func() {
 		_, _, err := try(t, train+"broken --server "+url)
