@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	urfave "github.com/urfave/cli/v2"
+
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/agents/planner"
 	"github.com/wakegym/wakegym/env"
@@ -28,6 +30,10 @@ type trial struct {
 	venue    agents.Venue
 	episodes env.Evaluation
 	effort   int // the planner's
+}
+
+func (p *program) policyFlag() urfave.Flag {
+	return &urfave.StringFlag{Name: "policy", Usage: "a policy `FILE`, which brings its environment and options; or " + strings.Join(roster.Baselines(p.registry...), ", ")}
 }
 
 // readPolicy loads the file with that name, or returns nil for a baseline's name.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/wakegym/wakegym/agents/planner"
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/version"
-	"github.com/wakegym/wakegym/roster"
 )
 
 const maxEffort = 4
@@ -22,7 +20,7 @@ func (p *program) evalCommand() *urfave.Command {
 		Name:  "eval",
 		Usage: "score a policy on held-out episodes",
 		Flags: append(p.venueFlags(),
-			&urfave.StringFlag{Name: "policy", Usage: "a policy `FILE`, which brings its environment and options; or " + strings.Join(roster.Baselines(p.registry...), ", ")},
+			p.policyFlag(),
 			&urfave.StringFlag{Name: "against", Usage: "another `POLICY` to compare it with on the same episodes"},
 			&urfave.IntFlag{Name: "episodes", Value: env.DefaultEpisodes, Usage: "how many episodes to play"},
 			&urfave.Uint64Flag{Name: "first-seed", Value: env.FirstTestSeed, Usage: "the first episode's seed; the default starts the test list"},

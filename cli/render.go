@@ -17,7 +17,6 @@ import (
 	"github.com/wakegym/wakegym/internal/render"
 	"github.com/wakegym/wakegym/protocol"
 	"github.com/wakegym/wakegym/protocol/client"
-	"github.com/wakegym/wakegym/roster"
 )
 
 func (p *program) renderCommand() *urfave.Command {
@@ -25,7 +24,7 @@ func (p *program) renderCommand() *urfave.Command {
 		Name:  "render",
 		Usage: "draw one episode of a policy",
 		Flags: append(p.venueFlags(),
-			&urfave.StringFlag{Name: "policy", Usage: "a policy `FILE`, which brings its environment and options; or " + strings.Join(roster.Baselines(p.registry...), ", ")},
+			p.policyFlag(),
 			&urfave.StringFlag{Name: "out", Usage: "a `FILE` that ends in .gif, for every step; or in .png, for the last"},
 			&urfave.Uint64Flag{Name: "episode", Usage: "play episode `N` of the test list, counted from 0"},
 			&urfave.Uint64Flag{Name: "seed", Usage: "play the episode with this seed instead", DefaultText: "none"},

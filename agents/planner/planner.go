@@ -56,8 +56,11 @@ func (r Request) Plan(ctx context.Context) (*Plans, error) {
 	if err := r.Episodes.Check(); err != nil {
 		return nil, err
 	}
-	plans := &Plans{fingerprint: spec.Fingerprint, bySeed: r.load(), Unreachable: []uint64{}}
-	defer r.store(plans.bySeed)
+	plans := &Plans{fingerprint: spec.Fingerprint, bySeed: map[uint64]entry{}, Unreachable: []uint64{}}
+	if r.CacheDir != "" {
+		plans.bySeed = r.load()
+		defer r.store(plans.bySeed)
+	}
 
 	var team par.Team
 	for done := 0; done < r.Episodes.Episodes; done += chunk {
@@ -110,14 +113,14 @@ func (r Request) cacheFile() string {
 func (r Request) load() map[uint64]entry {
 	var entries map[uint64]entry
 	data, err := os.ReadFile(r.cacheFile())
-	if r.CacheDir == "" || err != nil || json.Unmarshal(data, &entries) != nil || entries == nil {
+	if err != nil || json.Unmarshal(data, &entries) != nil || entries == nil {
 		return map[uint64]entry{}
 	}
 	return entries
 }
 
 func (r Request) store(entries map[uint64]entry) {
-	if data, err := json.Marshal(entries); r.CacheDir != "" && err == nil && os.MkdirAll(r.CacheDir, 0o777) == nil {
+	if data, err := json.Marshal(entries); err == nil && os.MkdirAll(r.CacheDir, 0o777) == nil {
 		_ = atomicfile.Write(r.cacheFile(), data)
 	}
 }
