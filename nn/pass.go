@@ -18,6 +18,7 @@ type Pass struct {
 
 	inputGrad []float32
 	image     imagePass
+	sparse    *simd.Sparse // nil unless the activation leaves zeros
 }
 
 // NewPass returns a pass for batches of up to maxRows rows.
@@ -26,6 +27,9 @@ func (n *Net) NewPass(maxRows int) *Pass {
 	for _, l := range n.layers {
 		p.outputs = append(p.outputs, make([]float32, maxRows*l.width()))
 		p.deltas = append(p.deltas, make([]float32, maxRows*l.width()))
+	}
+	if n.arch.Activation == ReLU {
+		p.sparse = new(simd.Sparse)
 	}
 	if n.convs > 0 {
 		p.image = newImagePass(n, maxRows)
@@ -61,7 +65,7 @@ func (p *Pass) Backward(dy, grad []float32) {
 	delta := p.outputDelta(dy)
 	for i := len(n.layers) - 1; ; i-- {
 		l := &n.layers[i]
-		simd.Gemm(l.weights(grad), p.denseInput(i).View().T(), delta, simd.Fused{})
+		simd.Gemm(l.weights(grad), p.denseInput(i).View().T(), delta, simd.Fused{Sparse: p.sparse})
 		simd.ColumnSums(l.biases(grad), delta)
 		if i == n.convs {
 			break
@@ -107,7 +111,7 @@ func (p *Pass) denseInput(i int) simd.Matrix {
 func (p *Pass) apply(i int, x simd.View, y simd.Matrix) {
 	n := p.net
 	l, hidden := &n.layers[i], i < len(n.layers)-1
-	simd.Gemm(y, x, l.weights(n.params), simd.Fused{Bias: l.biases(n.params), ReLU: hidden && n.arch.Activation == ReLU})
+	simd.Gemm(y, x, l.weights(n.params), simd.Fused{Bias: l.biases(n.params), ReLU: hidden && n.arch.Activation == ReLU, Sparse: p.sparse})
 	if hidden && n.arch.Activation == Tanh {
 		simd.Tanh(y.Data, y.Data)
 	}
@@ -128,7 +132,7 @@ func (p *Pass) stepBack(i int, delta simd.Matrix) simd.Matrix {
 	n := p.net
 	width := n.layers[i-1].width()
 	before := simd.Dense(p.deltas[i-1][:p.rows*width], p.rows, width)
-	simd.Gemm(before, delta.View(), n.layers[i].transposed(n.transposed).Columns(0, width), simd.Fused{})
+	simd.Gemm(before, delta.View(), n.layers[i].transposed(n.transposed).Columns(0, width), simd.Fused{Sparse: p.sparse})
 	p.throughActivation(before.Data, p.outputs[i-1])
 	return before
 }

@@ -39,20 +39,35 @@ func evenly(n, size int) int {
 	return (n + parts - 1) / parts
 }
 
+// block returns the part of p with up to that many rows from row i, and terms
+// from term k. It goes on from the sums that the terms before k left in c.
+func (p *product) block(i, rows, k, terms int) product {
+	block := *p
+	block.rows, block.a = p.rows.cut(p.a, i, rows)
+	block.terms, block.a = p.terms.cut(block.a, k, terms)
+	block.b, block.c = p.b[k*p.bStride:], p.c[i*p.cStride:]
+	block.relu = p.relu && k+terms >= p.terms.n
+	if k > 0 {
+		block.start, block.startStride = block.c, p.cStride
+	} else if len(p.start) > 0 {
+		block.start = p.start[i*p.startStride:]
+	}
+	return block
+}
+
+// skipColumns drops the first n columns of the result.
+func (p *product) skipColumns(n int) {
+	p.b, p.c, p.cols = p.b[n:], p.c[n:], p.cols-n
+	if len(p.start) > 0 {
+		p.start = p.start[n:]
+	}
+}
+
 func multiplyBlocks(p *product) {
 	terms := evenly(p.terms.n, blockTerms)
 	for i := 0; i < p.rows.n; i += blockRows {
 		for k := 0; k < p.terms.n; k += terms {
-			block := *p
-			block.rows, block.a = p.rows.cut(p.a, i, blockRows)
-			block.terms, block.a = p.terms.cut(block.a, k, terms)
-			block.b, block.c = p.b[k*p.bStride:], p.c[i*p.cStride:]
-			block.relu = p.relu && k+terms >= p.terms.n
-			if k > 0 {
-				block.start, block.startStride = block.c, p.cStride
-			} else if len(p.start) > 0 {
-				block.start = p.start[i*p.startStride:]
-			}
+			block := p.block(i, blockRows, k, terms)
 			gemm(&block)
 		}
 	}

@@ -7,6 +7,7 @@ type Fused struct {
 	Bias       []float32 // each row starts from this, if not nil
 	Accumulate bool      // each row starts from its contents; excludes Bias
 	ReLU       bool      // negative results become zero
+	Sparse     *Sparse   // if not nil, a's zeros are skipped where that pays
 }
 
 // Gemm does c = a × b. c must not overlap a or b.
@@ -21,6 +22,8 @@ func Gemm(c Matrix, a View, b Matrix, with Fused) {
 	case c.Rows == 0 || c.Cols == 0:
 	case b.Rows == 0:
 		gemmGo(&p)
+	case with.Sparse.suits(&p):
+		with.Sparse.multiply(&p)
 	default:
 		multiply(&p)
 	}
@@ -77,9 +80,13 @@ func gemmGo(p *product) {
 			axpyGo(c, b0, a0)
 		}
 		if p.relu {
-			for j, x := range c {
-				c[j] = max(x, 0)
-			}
+			reluGo(c)
 		}
+	}
+}
+
+func reluGo(x []float32) {
+	for i, value := range x {
+		x[i] = max(value, 0)
 	}
 }

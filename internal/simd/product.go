@@ -28,3 +28,6 @@ func (a *axis) at(i int) int {
 	}
 	return i * a.stride
 }
+
+// sparseSide is the number of terms and of columns in a block of a sparse product.
+const sparseSide = 64
