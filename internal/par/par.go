@@ -1,9 +1,9 @@
 // Package par spreads short loops over the cores.
 //
 // The loops that matter here last 20 to 500 µs, about as long as it takes to
-// wake a sleeping thread. So a Team's helpers spin for a moment after each loop
-// in case another follows, and the caller always works too: it never waits for
-// a helper that has not started.
+// wake a sleeping thread. So helpers spin for a moment after each loop in case
+// another follows, and the caller always works too: it never waits for a helper
+// that has not started.
 package par
 
 import (
@@ -12,10 +12,23 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/cpu"
 )
 
 // linger is how long a helper waits for the next loop before it exits.
 const linger = 200 * time.Microsecond
+
+// crew is the helpers, whom all teams share. They leave one core free: Go looks
+// at the network only when a core has nothing to run, so helpers spinning on
+// every core would hold up each message until they gave up.
+var crew struct {
+	size atomic.Int64
+	_    cpu.CacheLinePad
+	// wanted is the team that helpers without work turn to, if any. They spin on it.
+	wanted atomic.Pointer[Team]
+	_      cpu.CacheLinePad
+}
 
 // A Team runs one loop at a time. The zero value is ready, and needs no
 // closing. It must not be copied, nor used from two goroutines at once.
@@ -29,39 +42,39 @@ type Team struct {
 	back       atomic.Int64
 	unclaimed  atomic.Int64
 	unfinished atomic.Int64
-	helpers    atomic.Int64
 	failure    atomic.Pointer[string]
-	helper     func() // t.help, bound once so that Run does not allocate
 }
 
 // Run calls body(0) to body(n-1), in any order and on up to GOMAXPROCS
 // goroutines, and returns when all have. A panic in body is raised again in
 // the caller. Run does not allocate if body is a stored function value.
 func (t *Team) Run(n int, body func(i int)) {
-	wanted := int64(0)
+	helpers := int64(0)
 	if n > 1 {
-		wanted = int64(min(n, runtime.GOMAXPROCS(0)) - 1)
+		helpers = int64(min(n, runtime.GOMAXPROCS(0)) - 1)
 	}
-	if wanted == 0 {
+	if helpers == 0 {
 		for i := range n {
 			body(i)
 		}
 		return
 	}
-	if t.helper == nil {
-		t.helper = t.help
-	}
 	t.body = body
 	t.back.Store(int64(n))
 	t.unfinished.Store(int64(n))
 	t.unclaimed.Store(int64(n))
-	for t.helpers.Load() < wanted {
-		t.helpers.Add(1)
-		go t.helper()
-	}
 	for front := 0; t.claim(); front++ {
+		if crew.wanted.Load() == nil {
+			crew.wanted.Store(t)
+		}
+		for size := crew.size.Load(); size < helpers; size = crew.size.Load() {
+			if crew.size.CompareAndSwap(size, size+1) {
+				go help()
+			}
+		}
 		t.call(front)
 	}
+	crew.wanted.CompareAndSwap(t, nil)
 	for t.unfinished.Load() > 0 {
 		awaitZero(&t.unfinished)
 	}
@@ -91,13 +104,15 @@ func (t *Team) call(i int) {
 	t.body(i)
 }
 
-func (t *Team) help() {
-	defer t.helpers.Add(-1)
+func help() {
+	defer crew.size.Add(-1)
 	for idle := time.Now(); time.Since(idle) < linger; {
 		for range spins {
-			if t.claim() {
-				t.call(int(t.back.Add(-1)))
-				idle = time.Now()
+			if t := crew.wanted.Load(); t != nil {
+				for t.claim() {
+					t.call(int(t.back.Add(-1)))
+					idle = time.Now()
+				}
 			}
 		}
 		runtime.Gosched()

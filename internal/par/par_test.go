@@ -3,6 +3,8 @@ package par
 import (
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -37,4 +39,29 @@ func TestPanicReachesTheCaller(t *testing.T) {
 			panic("seven")
 		}
 	})
+}
+
+func TestTeamsShareTheHelpers(t *testing.T) {
+	var callers sync.WaitGroup
+	for range 8 {
+		callers.Go(func() {
+			var outer Team
+			var inner [5]Team
+			var calls atomic.Int64
+			for range 300 {
+				outer.Run(len(inner), func(i int) {
+					inner[i].Run(7, func(int) {
+						calls.Add(1)
+						if size := crew.size.Load(); size >= int64(runtime.GOMAXPROCS(0)) {
+							t.Errorf("%d helpers leave no core free", size)
+						}
+					})
+				})
+			}
+			if calls.Load() != 300*5*7 {
+				t.Errorf("%d iterations ran", calls.Load())
+			}
+		})
+	}
+	callers.Wait()
 }
