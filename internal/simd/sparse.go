@@ -53,7 +53,7 @@ func (s *Sparse) mark(block *product) bool {
 	for _, word := range s.marks[:rows] {
 		terms += bits.OnesCount64(word)
 	}
-	return terms <= rows*sparseSide*5/8
+	return terms <= rows*sparseSide*11/16
 }
 
 // multiplyMarked computes the first sparseSide columns of a marked block.

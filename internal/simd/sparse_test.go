@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -56,4 +57,25 @@ func TestSkippingZerosKeepsNaN(t *testing.T) {
 			t.Errorf("element %d is %v", i, c.Data[i])
 		}
 	})
+}
+
+func BenchmarkSparse(b *testing.B) {
+	const rows = 128
+	for _, width := range []int{64, 256} {
+		for _, share := range []float64{0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 1} {
+			ar := newArena(1)
+			dense := func(rows, cols int) Matrix { return Dense(elements(ar.matrix(rows, cols, 0)), rows, cols) }
+			lefts := make([]Matrix, 64) // too many for the processor to learn their branches
+			for i := range lefts {
+				lefts[i] = dense(rows, width)
+				thin(ar, lefts[i], share)
+			}
+			right, c, with := dense(width, width), dense(rows, width), Fused{Sparse: new(Sparse)}
+			b.Run(fmt.Sprintf("width=%d/nonzero=%v", width, share), func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					Gemm(c, lefts[i%len(lefts)].View(), right, with)
+				}
+			})
+		}
+	}
 }
