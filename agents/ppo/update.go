@@ -12,16 +12,19 @@ import (
 // An update takes gradient steps on minibatches of the rollout.
 type update struct {
 	*learner
-	shards  []*shard
-	onShard func(int)
+	shards []*shard
+	// Stored so that running them does not allocate.
+	onShard, onModel func(int)
 
 	minibatch  []int // the transitions in hand
+	rate       float32
 	inverseStd []float32
 	logStdGrad []float32
 	totals     totals // over this epoch
 }
 
-// A shard is one core's part of a minibatch. Each grad is the loss's derivative.
+// A shard is a part of a minibatch, for the actor or for the critic. Each grad
+// is the loss's derivative.
 type shard struct {
 	index               int
 	transitions         []int
@@ -39,9 +42,10 @@ func newUpdate(l *learner) *update {
 	actionSize := l.collector.ActionSize
 	u := &update{learner: l, inverseStd: make([]float32, actionSize), logStdGrad: make([]float32, actionSize)}
 	count, rows := agents.Shards(l.BatchSize)
-	for i := range count {
+	// The actor's shards come first, so each of two cores keeps one network in its cache.
+	for i := range 2 * count {
 		u.shards = append(u.shards, &shard{
-			index:      i,
+			index:      i % count,
 			obs:        make([]float32, rows*l.collector.ObsSize),
 			noise:      make([]float32, rows*actionSize),
 			logRatios:  make([]float32, rows),
@@ -51,15 +55,19 @@ func newUpdate(l *learner) *update {
 			logStdGrad: make([]float32, actionSize, actionSize+32), // a cache line of its own
 		})
 	}
-	u.onShard = u.shardGradients
+	u.onShard, u.onModel = u.shardGradient, u.descend
 	return u
 }
 
 func (u *update) run(minibatch []int, rate float32) {
+	u.rate = rate
 	u.gradients(minibatch)
-	u.actor.Descend(rate, float32(u.MaxGradNorm))
-	u.critic.Descend(rate, float32(u.MaxGradNorm))
+	u.team.Run(2, u.onModel)
 	u.logStdAdam.Step(u.logStd, u.logStdGrad, rate, 1)
+}
+
+func (u *update) descend(i int) {
+	[...]*agents.Model{u.actor, u.critic}[i].Descend(u.rate, float32(u.MaxGradNorm))
 }
 
 func (u *update) gradients(minibatch []int) {
@@ -69,9 +77,9 @@ func (u *update) gradients(minibatch []int) {
 		u.logStdGrad[k] = -float32(u.Entropy) // a Gaussian's entropy is log σ and a constant
 	}
 	u.team.Run(len(u.shards), u.onShard)
+	u.totals.rows += float64(len(minibatch))
 	for _, s := range u.shards {
 		simd.Add(u.logStdGrad, s.logStdGrad)
-		u.totals.rows += s.totals.rows
 		u.totals.kl += s.totals.kl
 		u.totals.clipped += s.totals.clipped
 		u.totals.actorLoss += s.totals.actorLoss
@@ -79,15 +87,18 @@ func (u *update) gradients(minibatch []int) {
 	}
 }
 
-func (u *update) shardGradients(index int) {
-	s, obsSize := u.shards[index], u.collector.ObsSize
-	lo, hi := par.Span(index, len(u.shards), len(u.minibatch))
-	s.transitions, s.totals = u.minibatch[lo:hi], totals{rows: float64(hi - lo)}
+func (u *update) shardGradient(index int) {
+	s, count, obsSize := u.shards[index], len(u.shards)/2, u.collector.ObsSize
+	lo, hi := par.Span(s.index, count, len(u.minibatch))
+	s.transitions, s.totals = u.minibatch[lo:hi], totals{}
 	for row, i := range s.transitions {
 		copy(s.obs[row*obsSize:], env.Row(u.rollout.obs, i, obsSize))
 	}
-	u.actorGradient(s)
-	u.criticGradient(s)
+	if index < count {
+		u.actorGradient(s)
+	} else {
+		u.criticGradient(s)
+	}
 }
 
 // actorGradient differentiates the clipped objective (equation 7):

@@ -108,10 +108,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	losses := func() totals {
 		l.actor.Changed()
 		l.critics[1].Changed()
-		for shard := range l.update.shards {
-			l.update.criticGradients(shard)
-			l.update.actorGradient(shard)
-		}
+		l.update.team.RunAll(l.update.criticGradients)
+		l.update.team.RunAll(l.update.actorGradient)
 		return l.update.totals()
 	}
 	losses()

@@ -12,61 +12,42 @@ import (
 // The equation numbers are the paper's.
 type update struct {
 	*learner
-	shards []*shard
-	team   par.Team
-	// Stored so that running them does not allocate.
-	onCriticShard, onCritic, onActorShard func(int)
+	shards                                     []*shard
+	team                                       par.Team
+	criticGradients, criticStep, actorGradient []par.Loop
 
 	rate, alpha float32
-	seed        uint64 // of this update's random draws
+	weight      float32 // of one row in a loss
+	seed        uint64  // of this update's random draws
 }
-
-// A shard is one core's part of a minibatch. Each grad is the loss's derivative.
-type shard struct {
-	index, rows int
-	random      *env.Random
-
-	obs, next  []float32 // normalised
-	actions    []float32 // as played
-	rewards    []float32 // scaled
-	discounts  []float32 // γ to the steps spanned, or 0 after termination
-	inputs     []float32 // the critics': an observation, then an action
-	samples    []sample
-	logProbs   []float32 // of each row's samples together
-	targets    []float32
-	qGrads     [2][]float32
-	outputGrad []float32 // the actor's
-	totals     totals
-}
-
-// totals holds means over a minibatch, or a shard's share of them.
-type totals struct{ criticLoss, actorLoss, entropy float64 }
 
 func newUpdate(l *learner) *update {
-	u := &update{learner: l}
-	u.onCriticShard, u.onCritic, u.onActorShard = u.criticGradients, u.descendCritic, u.actorGradient
-	obsSize, actionSize := l.collector.ObsSize, l.collector.ActionSize
+	u := &update{learner: l, weight: 1 / float32(l.BatchSize)}
 	count, _ := agents.Shards(l.BatchSize)
 	for i := range count {
 		lo, hi := par.Span(i, count, l.BatchSize)
-		rows := func(width int) []float32 { return make([]float32, (hi-lo)*width) }
-		u.shards = append(u.shards, &shard{
-			index: i, rows: hi - lo, random: env.NewRandom("sac shard", 0),
-			obs: rows(obsSize), next: rows(obsSize), actions: rows(actionSize), rewards: rows(1), discounts: rows(1),
-			inputs: rows(obsSize + actionSize), samples: make([]sample, (hi-lo)*actionSize), logProbs: rows(1),
-			targets: rows(1), qGrads: [2][]float32{rows(1), rows(1)}, outputGrad: rows(2 * actionSize),
-		})
+		u.shards = append(u.shards, newShard(i, hi-lo, l.collector.ObsSize, l.collector.ActionSize))
 	}
+	eachShard := func(body func(s *shard)) par.Loop {
+		return par.Loop{N: count, Body: func(i int) { body(u.shards[i]) }}
+	}
+	// In this order, each of two cores keeps one critic's weights in its cache.
+	eachCriticAndShard := func(body func(critic int, s *shard)) par.Loop {
+		return par.Loop{N: 2 * count, Body: func(i int) { body(i/count, u.shards[i%count]) }}
+	}
+	u.criticGradients = []par.Loop{eachShard(u.sample), eachCriticAndShard(u.valueNext), eachCriticAndShard(u.backCritic)}
+	u.criticStep = []par.Loop{{N: 2, Body: u.descendCritic}}
+	u.actorGradient = []par.Loop{eachCriticAndShard(u.valueDrawn), eachCriticAndShard(u.backToAction), eachShard(u.backActor)}
 	return u
 }
 
 func (u *update) run(rate float32) {
 	u.rate, u.alpha, u.seed = rate, float32(math.Exp(float64(u.logAlpha[0]))), u.random.Uint64()
 
-	u.team.Run(len(u.shards), u.onCriticShard)
-	u.team.Run(len(u.critics), u.onCritic)
+	u.team.RunAll(u.criticGradients)
+	u.team.RunAll(u.criticStep)
 
-	u.team.Run(len(u.shards), u.onActorShard)
+	u.team.RunAll(u.actorGradient)
 	u.actor.Descend(rate, 0)
 
 	// Equation 18, in log α: the temperature rises while entropy is below its target.
@@ -74,69 +55,9 @@ func (u *update) run(rate float32) {
 	u.logAlphaAdam.Step(u.logAlpha, logAlphaGrad[:], rate, 1)
 }
 
-// criticGradients differentiates equation 5, with a′ drawn from the actor:
-//
-//	loss = ½ (Q(s, a) − r − γ (min Q̄(s′, a′) − α log π(a′ | s′)))²
-func (u *update) criticGradients(index int) {
-	s := u.shards[index]
-	u.fill(s)
-
-	u.sampleActions(s, s.next)
-	next0, next1 := u.targets[0].Forward(index, s.inputs, s.rows), u.targets[1].Forward(index, s.inputs, s.rows)
-	for row := range s.rows {
-		s.targets[row] = s.rewards[row] + s.discounts[row]*(min(next0[row], next1[row])-u.alpha*s.logProbs[row])
-	}
-
-	u.setInputs(s, s.obs, func(i int) float32 { return s.actions[i] })
-	weight := 1 / float32(u.BatchSize)
-	for i, critic := range u.critics {
-		for row, q := range critic.Forward(index, s.inputs, s.rows) {
-			residual := q - s.targets[row]
-			s.qGrads[i][row] = weight * residual
-			s.totals.criticLoss += float64(weight * residual * residual / 2)
-		}
-		critic.Backward(index, s.qGrads[i])
-	}
-}
-
-func (u *update) descendCritic(i int) {
-	u.critics[i].Descend(u.rate, 0)
-	u.targets[i].Track(u.critics[i].Net, float32(u.Tau))
-}
-
-// actorGradient differentiates equation 9, with a drawn from the actor:
-//
-//	loss = α log π(a | s) − min Q(s, a)
-func (u *update) actorGradient(index int) {
-	s := u.shards[index]
-	u.sampleActions(s, s.obs)
-	q0, q1 := u.critics[0].Forward(index, s.inputs, s.rows), u.critics[1].Forward(index, s.inputs, s.rows)
-	weight := 1 / float32(u.BatchSize)
-	for row := range s.rows {
-		s.qGrads[0][row], s.qGrads[1][row] = -weight, 0
-		if q1[row] < q0[row] {
-			s.qGrads[0][row], s.qGrads[1][row] = 0, -weight
-		}
-		s.totals.actorLoss += float64(weight * (u.alpha*s.logProbs[row] - min(q0[row], q1[row])))
-		s.totals.entropy -= float64(weight * s.logProbs[row])
-	}
-
-	// The action comes last in each row of a critic's input gradient.
-	grad0, grad1 := u.critics[0].InputGrad(index, s.qGrads[0]), u.critics[1].InputGrad(index, s.qGrads[1])
-	size, width := u.collector.ActionSize, len(grad0)/s.rows
-	for row := range s.rows {
-		outputGrad := env.Row(s.outputGrad, row, 2*size)
-		for k := range size {
-			at := (row+1)*width - size + k
-			outputGrad[k], outputGrad[size+k] = s.samples[row*size+k].back(grad0[at]+grad1[at], weight*u.alpha)
-		}
-	}
-	u.actor.Backward(index, s.outputGrad)
-}
-
-// fill draws the shard's transitions from the replay buffer, and scales them.
-func (u *update) fill(s *shard) {
-	s.totals = totals{}
+// sample takes transitions from the replay buffer, and draws the actor's
+// actions at both of their ends.
+func (u *update) sample(s *shard) {
 	s.random.Seed(u.seed + uint64(s.index))
 	rewardScale := u.collector.RewardScale()
 	for row := range s.rows {
@@ -148,41 +69,84 @@ func (u *update) fill(s *shard) {
 	}
 	u.policy.Normalizer.Apply(s.obs, s.obs)
 	u.policy.Normalizer.Apply(s.next, s.next)
+	s.pair(s.played, s.obs, s.actions)
+
+	s.drawActions(&s.drawnNext, s.next, u.actor.Forward(s.index, s.next, s.rows))
+	s.drawActions(&s.drawn, s.obs, u.actor.Forward(s.index, s.obs, s.rows))
 }
 
-// sampleActions draws an action for each row of obs, and makes the pairs the
-// critics' inputs.
-func (u *update) sampleActions(s *shard, obs []float32) {
-	outputs, size := u.actor.Forward(s.index, obs, s.rows), u.collector.ActionSize
-	clear(s.logProbs)
+// valueNext finds Q̄(s′, a′).
+func (u *update) valueNext(i int, s *shard) {
+	s.critics[i].nextQ = u.targets[i].Forward(s.index, s.drawnNext.inputs, s.rows)
+}
+
+// backCritic differentiates equation 5, with a′ drawn from the actor:
+//
+//	loss = ½ (Q(s, a) − r − γ (min Q̄(s′, a′) − α log π(a′ | s′)))²
+func (u *update) backCritic(i int, s *shard) {
+	c, next0, next1, loss := &s.critics[i], s.critics[0].nextQ, s.critics[1].nextQ, 0.0
+	for row, q := range u.critics[i].Forward(s.index, s.played, s.rows) {
+		target := s.rewards[row] + s.discounts[row]*(min(next0[row], next1[row])-u.alpha*s.drawnNext.logProbs[row])
+		residual := q - target
+		c.qGrad[row] = u.weight * residual
+		loss += float64(u.weight * residual * residual / 2)
+	}
+	c.loss = loss
+	u.critics[i].Backward(s.index, c.qGrad)
+}
+
+func (u *update) descendCritic(i int) {
+	u.critics[i].Descend(u.rate, 0)
+	u.targets[i].Track(u.critics[i].Net, float32(u.Tau))
+}
+
+// valueDrawn finds Q(s, a) for the actor's a.
+func (u *update) valueDrawn(i int, s *shard) {
+	s.critics[i].q = u.critics[i].Forward(s.index, s.drawn.inputs, s.rows)
+}
+
+// backToAction differentiates −min Q(s, a), in the rows where critic i is the lower.
+func (u *update) backToAction(i int, s *shard) {
+	c, q0, q1 := &s.critics[i], s.critics[0].q, s.critics[1].q
 	for row := range s.rows {
-		for k := range size {
-			drawn := draw(outputs[2*row*size+k], outputs[(2*row+1)*size+k], s.random.NormFloat64())
-			s.samples[row*size+k] = drawn
-			s.logProbs[row] += drawn.logProb
+		c.qGrad[row] = 0
+		if secondIsLower := q1[row] < q0[row]; secondIsLower == (i == 1) {
+			c.qGrad[row] = -u.weight
 		}
 	}
-	u.setInputs(s, obs, func(i int) float32 { return s.samples[i].action })
+	c.inputGrad = u.critics[i].InputGrad(s.index, c.qGrad)
 }
 
-func (u *update) setInputs(s *shard, obs []float32, action func(i int) float32) {
-	obsSize, size := u.collector.ObsSize, u.collector.ActionSize
-	for row := range s.rows {
-		input := env.Row(s.inputs, row, obsSize+size)
-		copy(input, env.Row(obs, row, obsSize))
-		for k := range size {
-			input[obsSize+k] = action(row*size + k)
+// backActor differentiates equation 9, with a drawn from the actor:
+//
+//	loss = α log π(a | s) − min Q(s, a)
+func (u *update) backActor(s *shard) {
+	first, second := &s.critics[0], &s.critics[1]
+	size, width := u.collector.ActionSize, len(first.inputGrad)/s.rows
+	var loss, entropy float64
+	for row, logProb := range s.drawn.logProbs {
+		loss += float64(u.weight * (u.alpha*logProb - min(first.q[row], second.q[row])))
+		entropy -= float64(u.weight * logProb)
+		outputGrad := env.Row(s.outputGrad, row, 2*size)
+		for k, drawn := range env.Row(s.drawn.samples, row, size) {
+			at := (row+1)*width - size + k // the action comes last in a critic's input
+			outputGrad[k], outputGrad[size+k] = drawn.back(first.inputGrad[at]+second.inputGrad[at], u.weight*u.alpha)
 		}
 	}
+	s.actorLoss, s.entropy = loss, entropy
+	u.actor.Backward(s.index, s.outputGrad)
 }
 
-// totals returns the means of the latest update.
+// totals holds means over a minibatch.
+type totals struct{ criticLoss, actorLoss, entropy float64 }
+
+// totals returns those of the latest update.
 func (u *update) totals() totals {
 	var sum totals
 	for _, s := range u.shards {
-		sum.criticLoss += s.totals.criticLoss
-		sum.actorLoss += s.totals.actorLoss
-		sum.entropy += s.totals.entropy
+		sum.criticLoss += s.critics[0].loss + s.critics[1].loss
+		sum.actorLoss += s.actorLoss
+		sum.entropy += s.entropy
 	}
 	return sum
 }

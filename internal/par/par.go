@@ -83,6 +83,19 @@ func (t *Team) Run(n int, body func(i int)) {
 	}
 }
 
+// A Loop is the arguments of Run.
+type Loop struct {
+	N    int
+	Body func(i int)
+}
+
+// RunAll runs the loops one after another.
+func (t *Team) RunAll(loops []Loop) {
+	for _, loop := range loops {
+		t.Run(loop.N, loop.Body)
+	}
+}
+
 // claim takes the right to run one iteration, if any is left.
 func (t *Team) claim() bool {
 	for left := t.unclaimed.Load(); left > 0; left = t.unclaimed.Load() {
