@@ -53,7 +53,7 @@ func SumSquares(x []float32) float32 {
 // addSquaresGo takes any length; the assembly needs a positive multiple of partials.
 func addSquaresGo(sums, x []float32) {
 	for i, value := range x {
-		sums[i%partials] += value * value
+		sums[i%partials] += float32(value * value) // not fused, on any processor
 	}
 }
 

@@ -24,6 +24,6 @@ func SquaredExcess(a, b []float32) float32 {
 func addExcessGo(sums, a, b []float32) {
 	for i := range a {
 		excess := max(a[i]+b[i], 0)
-		sums[i%partials] += excess * excess
+		sums[i%partials] += float32(excess * excess) // not fused, on any processor
 	}
 }

@@ -11,15 +11,16 @@ import (
 // Path is a set of kernels for one kind of processor.
 type Path int
 
-// The paths, slowest first. A processor that has one has those before it.
+// The paths. Every processor has Go, and one with AVX512 has AVX2.
 const (
 	Go Path = iota
 	AVX2
 	AVX512
+	NEON
 )
 
 // String returns the path's name, as WAKEGYM_SIMD spells it.
-func (p Path) String() string { return [...]string{"go", "avx2", "avx512"}[p] }
+func (p Path) String() string { return [...]string{"go", "avx2", "avx512", "neon"}[p] }
 
 // active is read by every kernel call and written only by Use.
 var active = capped(Paths(), os.Getenv("WAKEGYM_SIMD"))
@@ -32,6 +33,8 @@ func Active() Path { return active }
 func Paths() []Path {
 	x86 := &cpu.X86
 	switch {
+	case runtime.GOARCH == "arm64": // Go itself needs NEON there
+		return []Path{Go, NEON}
 	case runtime.GOARCH != "amd64" || !x86.HasAVX2 || !x86.HasFMA:
 		return []Path{Go}
 	case !x86.HasAVX512F || !x86.HasAVX512DQ || !x86.HasAVX512BW || !x86.HasAVX512VL || !x86.HasBMI2:

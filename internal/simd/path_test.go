@@ -3,7 +3,7 @@ package simd
 import "testing"
 
 func TestEnvironmentCapsThePath(t *testing.T) {
-	all := []Path{Go, AVX2, AVX512}
+	all, arm := []Path{Go, AVX2, AVX512}, []Path{Go, NEON}
 	for _, c := range []struct {
 		paths []Path
 		name  string
@@ -11,6 +11,7 @@ func TestEnvironmentCapsThePath(t *testing.T) {
 	}{
 		{all, "", AVX512}, {all, "go", Go}, {all, "avx2", AVX2}, {all, "other", AVX512},
 		{all[:2], "avx512", AVX2}, {all[:1], "avx2", Go},
+		{arm, "", NEON}, {arm, "go", Go}, {arm, "avx2", NEON}, {all, "neon", AVX512},
 	} {
 		if got := capped(c.paths, c.name); got != c.want {
 			t.Errorf("%q among %v gives %v, want %v", c.name, c.paths, got, c.want)

@@ -15,7 +15,7 @@ func (Families) Activation(t *Target) {
 func horner(t *Target, x Vec, coefficients ...Op) Vec {
 	y := t.Clone(coefficients[0])
 	for _, c := range coefficients[1:] {
-		t.VFMADD213PS(c, x, y)
+		y = t.MulAddOver(y, x, c)
 	}
 	return y
 }

@@ -40,7 +40,7 @@ func lerp(t *Target) {
 	t.Return()
 }
 
-// addSquares keeps 32 partial sums on either target, so both round alike.
+// addSquares keeps 32 partial sums on every target, so all round alike.
 func addSquares(t *Target) {
 	const partials = 32
 	t.Func("addSquares", "func(sums, x []float32)")

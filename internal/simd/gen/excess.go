@@ -1,7 +1,7 @@
 package main
 
-// Excess describes the kernel of excess.go. It keeps 32 partial sums on either
-// target, so both round alike.
+// Excess describes the kernel of excess.go. It keeps 32 partial sums on every
+// target, so all round alike.
 func (Families) Excess(t *Target) {
 	const partials = 32
 	t.Func("addExcess", "func(sums, a, b []float32)")

@@ -25,6 +25,19 @@ func panels(t *Target) []panel {
 			{vectors: 1, masked: true, heights: tall},
 		}
 	}
+	if t.NEON() {
+		// Up to four multiply-adds start in a cycle, so sixteen sums are better.
+		// A masked vector is moved a lane at a time.
+		return []panel{
+			{vectors: 16, heights: []int{1}, maxRows: 1},
+			{vectors: 8, heights: []int{2, 1}, maxRows: 3},
+			{vectors: 4, heights: usual},
+			{vectors: 2, heights: tall},
+			{vectors: 2, masked: true, heights: tall},
+			{vectors: 1, heights: tall},
+			{vectors: 1, masked: true, heights: tall},
+		}
+	}
 	// Masks cost time on AVX2, so whole vectors have panels of their own.
 	return []panel{
 		{vectors: 8, heights: []int{1}, maxRows: 3},

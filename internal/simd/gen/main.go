@@ -1,5 +1,6 @@
 // Command gen writes the assembly of package simd. Each kernel is described
-// once, in terms of a [Target], and emitted for AVX2 and for AVX-512.
+// once, in terms of a [Target], and emitted for AVX2, AVX-512 and NEON. The
+// last is described with x86's instructions too, which package neon translates.
 //
 // A family of kernels is a method of [Families], in a file of its own:
 //
@@ -13,11 +14,11 @@
 //		t.Return()
 //	}
 //
-// "go run . Double" writes double_gen_amd64.s, double_gen_amd64.go and
-// double_gen_other.go into the parent directory. They define double, which
-// calls the routine of the active path. The family's own file in package simd
-// holds the plain twin doubleGo, an exported function that checks lengths and
-// calls double, and the directive "go:generate go run -C gen . Double".
+// "go run . Double" writes the files double_gen_* into the parent directory.
+// They define double, which calls the routine of the active path. The family's
+// own file in package simd holds the plain twin doubleGo, an exported function
+// that checks lengths and calls double, and the directive
+// "go:generate go run -C gen . Double".
 package main
 
 import (

@@ -4,39 +4,19 @@ package main
 func (Families) Sparse(t *Target) {
 	t.Types("product.go")
 	side := int(t.Constant("sparseSide"))
-	markNonzero(t, side)
+	markNonzero(t)
 	gemmMarked(t, side)
 }
 
-func markNonzero(t *Target, side int) {
+func markNonzero(t *Target) {
 	t.Func("markNonzero", "func(marks []uint64, a []float32, stride int)")
 	marks, a, stride, zero := t.Pointer("marks"), t.Pointer("a"), t.Int("stride"), t.Zero()
 	t.Repeat(t.Len("marks"), func() {
-		word := t.Differ(zero, Mem{Base: a})
-		for at := t.Lanes; at < side; at += t.Lanes {
-			bits := t.Differ(zero, Mem{Base: a, Disp: 4 * at})
-			t.SHLQ(Byte(at), bits)
-			t.ORQ(bits, word)
-		}
-		t.MOVQ(word, Mem{Base: marks})
+		t.MOVQ(t.DifferWord(zero, Mem{Base: a}), Mem{Base: marks})
 		t.ADDQ(Imm(8), marks)
 		t.Advance(a, stride)
 	})
 	t.Return()
-}
-
-// Differ returns a word with a bit for each lane where a ≠ b, or either is NaN.
-func (t *Target) Differ(a Vec, b Op) Reg {
-	const notEqualOrUnordered = 0x04
-	bits := t.GP64()
-	if t.Wide() {
-		mask := t.K()
-		t.VCMPPS(Byte(notEqualOrUnordered), b, a, mask)
-		t.KMOVW(mask, bits.As32())
-	} else {
-		t.VMOVMSKPS(t.apply(t.VCMPPS, Byte(notEqualOrUnordered), b, a), bits.As32())
-	}
-	return bits
 }
 
 // gemmMarked sums one row of the result at a time, since each has its own terms.

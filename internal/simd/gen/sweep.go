@@ -39,9 +39,9 @@ func (s strip) store(x Vec, base Reg, v int) { s.t.Store(x, s.mem(base, v), s.Ma
 func (s strip) from(index Reg) strip { return strip{Cursor{s.t, index, s.Mask}, s.vectors} }
 
 // eachStrip covers the columns. A row waits for a multiply-add in the row before,
-// so two vectors at a time keep the processor busy.
+// so 16 columns or more at a time, in at least two vectors, keep the processor busy.
 func eachStrip(t *Target, body func(top strip)) {
-	const vectors = 2
+	vectors := max(2, 16/t.Lanes)
 	loop, rest := t.NewLabel("pairs"), t.NewLabel("rest")
 	done, left := t.Copy(Imm(0)), t.Int("cols")
 	t.Mark(loop)

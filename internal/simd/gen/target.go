@@ -41,6 +41,9 @@ type Target struct {
 // Wide reports whether the target is AVX-512.
 func (t *Target) Wide() bool { return t.Lanes == 16 }
 
+// NEON reports whether the target is arm64.
+func (t *Target) NEON() bool { return t.Lanes == 4 }
+
 // Bytes is the size of a vector.
 func (t *Target) Bytes() int { return 4 * t.Lanes }
 
@@ -75,7 +78,9 @@ func (t *Target) Func(name, signature string) {
 
 // Return leaves the routine.
 func (t *Target) Return() {
-	t.VZEROUPPER()
+	if !t.NEON() {
+		t.VZEROUPPER()
+	}
 	t.RET()
 }
 

@@ -3,22 +3,30 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/wakegym/wakegym/internal/simd/gen/neon"
 )
 
-// The operations here give the same bits on both targets. They return a new
+// The operations here give the same bits on every target. They return a new
 // register and leave their arguments alone, unless they say otherwise. An
 // argument of type Op may be a register or a whole vector in memory.
 
-// Mask selects lanes: an opmask register on AVX-512, a vector on AVX2.
+// Mask selects lanes: an opmask register on AVX-512, a vector on AVX2. On NEON,
+// FirstLanes gives the first kind and a comparison the second, which loads and
+// stores cannot take.
 type Mask Reg
 
 // Vec returns a new vector register with undefined contents.
 func (t *Target) Vec() Vec {
-	if t.Wide() {
+	switch {
+	case t.Wide():
 		return t.ZMM()
+	case t.NEON():
+		return t.XMM()
 	}
 	return t.YMM()
 }
@@ -45,7 +53,11 @@ func (t *Target) Table(name string, words []uint32) Mem {
 
 // Bits has the given bits in every lane.
 func (t *Target) Bits(bits uint32) Vec {
-	return t.Broadcast(t.Table(fmt.Sprintf("bits%08x", bits), []uint32{bits}))
+	name := fmt.Sprintf("bits%08x", bits)
+	if t.NEON() { // where a load is cheaper than a broadcast
+		return t.Clone(t.Table(name, slices.Repeat([]uint32{bits}, t.Lanes)))
+	}
+	return t.Broadcast(t.Table(name, []uint32{bits}))
 }
 
 // Const has x in every lane.
@@ -66,6 +78,11 @@ func (t *Target) Clone(x Op) Vec { return t.apply(t.VMOVUPS, x) }
 
 // FirstLanes selects the first n lanes, for n from 0 to Lanes.
 func (t *Target) FirstLanes(n Reg) Mask {
+	if t.NEON() {
+		mask := t.K()
+		t.Instruction(neon.FirstLanes(n, mask))
+		return mask
+	}
 	if t.Wide() {
 		bits, mask := t.Copy(Imm(-1)), t.K()
 		t.BZHIQ(n, bits, bits)
@@ -95,7 +112,7 @@ func (t *Target) LoadInto(x Vec, m Mem, mask Mask) {
 	switch {
 	case mask == nil:
 		t.VMOVUPS(m, x)
-	case t.Wide():
+	case operand.IsK(mask):
 		t.VMOVUPS_Z(m, mask, x)
 	default:
 		t.VMASKMOVPS(m, mask, x)
@@ -107,7 +124,7 @@ func (t *Target) Store(x Vec, m Mem, mask Mask) {
 	switch {
 	case mask == nil:
 		t.VMOVUPS(x, m)
-	case t.Wide():
+	case operand.IsK(mask):
 		t.VMOVUPS(x, mask, m)
 	default:
 		t.VMASKMOVPS(x, mask, m)
@@ -148,6 +165,15 @@ func (t *Target) MulAdd(a Vec, b, c Op) Vec {
 	return sum
 }
 
+// MulAddOver is MulAdd for an a that is not needed again, whose register it may take.
+func (t *Target) MulAddOver(a, b Vec, c Op) Vec {
+	if t.NEON() { // where the result can only replace c
+		return t.MulAdd(a, b, c)
+	}
+	t.VFMADD213PS(c, b, a)
+	return a
+}
+
 // MulSub is c − a × b, with one rounding.
 func (t *Target) MulSub(a Vec, b, c Op) Vec {
 	rest := t.Clone(c)
@@ -172,18 +198,26 @@ func (t *Target) Select(mask Mask, yes Op, no Vec) Vec {
 		return t.apply(t.VBLENDMPS, yes, no, mask)
 	}
 	result := t.Vec()
-	t.VBLENDVPS(mask, yes, no, result)
+	t.VBLENDVPS(t.asVector(mask), yes, no, result)
 	return result
 }
 
 // Keep is x in the lanes of mask and zero in the others.
 func (t *Target) Keep(mask Mask, x Op) Vec {
 	if !t.Wide() {
-		return t.apply(t.VANDPS, x, mask)
+		return t.apply(t.VANDPS, x, t.asVector(mask))
 	}
 	result := t.Vec()
 	t.VMOVUPS_Z(x, mask, result)
 	return result
+}
+
+// asVector returns a vector with every bit set in the lanes of mask.
+func (t *Target) asVector(mask Mask) Reg {
+	if !operand.IsK(mask) {
+		return mask
+	}
+	return t.Load(t.Table("allLanes", slices.Repeat([]uint32{math.MaxUint32}, t.Lanes)), mask)
 }
 
 // Clamp is x held within [low, high]. NaN stays NaN.
