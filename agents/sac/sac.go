@@ -55,8 +55,9 @@ type learner struct {
 	update           *update
 
 	// Scratch for acting.
-	predictor                          *agents.Predictor
-	obs, normalized, outputs, explored []float32
+	predictor                *agents.Predictor
+	obs, normalized, outputs []float32
+	explored                 *drawing
 }
 
 func newLearner(c *agents.Collector, s Settings, seed uint64) (*learner, error) {
@@ -74,7 +75,7 @@ func newLearner(c *agents.Collector, s Settings, seed uint64) (*learner, error) 
 		obs:          make([]float32, c.Slots*c.ObsSize),
 		normalized:   make([]float32, c.Slots*c.ObsSize),
 		outputs:      make([]float32, c.Slots*2*c.ActionSize),
-		explored:     make([]float32, c.Slots*c.ActionSize),
+		explored:     newDrawing(c.Slots, c.ActionSize),
 	}
 	var err error
 	if l.actor, err = s.NewModel(c.Spec, 0, 2*c.ActionSize, l.random, 0.01); err != nil {
@@ -102,11 +103,11 @@ func (l *learner) Iterate() error {
 	c := l.collector
 	copy(l.obs, c.Batch.Obs)
 	l.explore()
-	if err := c.Step(l.explored); err != nil {
+	if err := c.Step(l.explored.actions); err != nil {
 		return err
 	}
 	for slot, next := range c.Successors() {
-		obs, action := env.Row(l.obs, slot, c.ObsSize), env.Row(l.explored, slot, c.ActionSize)
+		obs, action := env.Row(l.obs, slot, c.ObsSize), env.Row(l.explored.actions, slot, c.ActionSize)
 		l.replay.add(transition{obs, action, next, c.Batch.Reward[slot], c.Batch.Terminated[slot], c.Batch.Truncated[slot]})
 	}
 	if c.Steps <= l.WarmUp {
@@ -122,20 +123,14 @@ func (l *learner) Iterate() error {
 // explore samples an action for each slot.
 func (l *learner) explore() {
 	if l.collector.Steps < l.WarmUp {
-		for i := range l.explored {
-			l.explored[i] = float32(l.random.Uniform(-1, 1))
+		for i := range l.explored.actions {
+			l.explored.actions[i] = float32(l.random.Uniform(-1, 1))
 		}
 		return
 	}
 	l.policy.Normalizer.Apply(l.normalized, l.obs)
 	l.predictor.Predict(l.outputs, l.normalized)
-	size := l.collector.ActionSize
-	for slot := range l.collector.Slots {
-		outputs := env.Row(l.outputs, slot, 2*size)
-		for k := range size {
-			l.explored[slot*size+k] = draw(outputs[k], outputs[size+k], l.random.NormFloat64()).action
-		}
-	}
+	l.explored.draw(l.outputs, l.random)
 }
 
 func (l *learner) Diagnostics() []agents.Diagnostic {

@@ -76,12 +76,20 @@ func TestTheReplayBufferKeepsToItsMemory(t *testing.T) {
 	}
 }
 
+// draw makes an action of one element from the given noise.
+func draw(mean, rawLogStd float32, noise float64) *drawing {
+	d := newDrawing(1, 1)
+	d.noise[0] = float32(noise)
+	d.squash([]float32{mean, rawLogStd})
+	return d
+}
+
 func TestLogProbabilityIsFiniteAtTheExtremes(t *testing.T) {
 	for _, mean := range []float32{-50, 0, 50} {
 		for _, rawLogStd := range []float32{-100, 0, 100} {
 			s := draw(mean, rawLogStd, 3)
-			meanGrad, rawGrad := s.back(1, 1)
-			if !env.Finite([]float32{s.action, s.logProb, meanGrad, rawGrad}) {
+			meanGrad, rawGrad := s.back(0, 1, 1)
+			if !env.Finite([]float32{s.actions[0], s.logProbs[0], meanGrad, rawGrad}) {
 				t.Errorf("mean %v and raw log σ %v give %+v", mean, rawLogStd, s)
 			}
 		}
@@ -92,8 +100,8 @@ func TestLogProbabilityIsTheDensityOfTheAction(t *testing.T) {
 	for _, noise := range []float64{-2, 0.1, 1.5} {
 		const step = 0.01
 		mass := distuv.UnitNormal.CDF(noise+step) - distuv.UnitNormal.CDF(noise-step)
-		width := draw(0.4, 0.5, noise+step).action - draw(0.4, 0.5, noise-step).action
-		if got, want := draw(0.4, 0.5, noise).logProb, math.Log(mass/float64(width)); math.Abs(float64(got)-want) > 1e-3 {
+		width := draw(0.4, 0.5, noise+step).actions[0] - draw(0.4, 0.5, noise-step).actions[0]
+		if got, want := draw(0.4, 0.5, noise).logProbs[0], math.Log(mass/float64(width)); math.Abs(float64(got)-want) > 1e-3 {
 			t.Errorf("noise %v: got %v, want %v", noise, got, want)
 		}
 	}

@@ -69,15 +69,17 @@ func (u *update) sample(s *shard) {
 	}
 	u.policy.Normalizer.Apply(s.obs, s.obs)
 	u.policy.Normalizer.Apply(s.next, s.next)
-	s.pair(s.played, s.obs, s.actions)
 
-	s.drawActions(&s.drawnNext, s.next, u.actor.Forward(s.index, s.next, s.rows))
-	s.drawActions(&s.drawn, s.obs, u.actor.Forward(s.index, s.obs, s.rows))
+	s.drawnNext.draw(u.actor.Forward(s.index, s.next, s.rows), s.random)
+	s.drawn.draw(u.actor.Forward(s.index, s.obs, s.rows), s.random)
+	s.pair(s.played, s.obs, s.actions)
+	s.pair(s.tried, s.obs, s.drawn.actions)
+	s.pair(s.triedNext, s.next, s.drawnNext.actions)
 }
 
 // valueNext finds Q̄(s′, a′).
 func (u *update) valueNext(i int, s *shard) {
-	s.critics[i].nextQ = u.targets[i].Forward(s.index, s.drawnNext.inputs, s.rows)
+	s.critics[i].nextQ = u.targets[i].Forward(s.index, s.triedNext, s.rows)
 }
 
 // backCritic differentiates equation 5, with a′ drawn from the actor:
@@ -102,7 +104,7 @@ func (u *update) descendCritic(i int) {
 
 // valueDrawn finds Q(s, a) for the actor's a.
 func (u *update) valueDrawn(i int, s *shard) {
-	s.critics[i].q = u.critics[i].Forward(s.index, s.drawn.inputs, s.rows)
+	s.critics[i].q = u.critics[i].Forward(s.index, s.tried, s.rows)
 }
 
 // backToAction differentiates −min Q(s, a), in the rows where critic i is the lower.
@@ -128,9 +130,9 @@ func (u *update) backActor(s *shard) {
 		loss += float64(u.weight * (u.alpha*logProb - min(first.q[row], second.q[row])))
 		entropy -= float64(u.weight * logProb)
 		outputGrad := env.Row(s.outputGrad, row, 2*size)
-		for k, drawn := range env.Row(s.drawn.samples, row, size) {
+		for k := range size {
 			at := (row+1)*width - size + k // the action comes last in a critic's input
-			outputGrad[k], outputGrad[size+k] = drawn.back(first.inputGrad[at]+second.inputGrad[at], u.weight*u.alpha)
+			outputGrad[k], outputGrad[size+k] = s.drawn.back(row*size+k, first.inputGrad[at]+second.inputGrad[at], u.weight*u.alpha)
 		}
 	}
 	s.actorLoss, s.entropy = loss, entropy
