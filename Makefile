@@ -1,15 +1,16 @@
-.PHONY: test test-all validate lint race docs generate speed fuzz soak test-slurm test-clients test-browser test-install dist
+.PHONY: test test-all validate lint race docs generate speed peers fuzz soak test-slurm test-clients test-browser test-install dist
 
 # Needs Go alone.
 test:
 	go test ./...
 	cd examples && go test ./...
 
-# Adds the Python and JavaScript clients, with their linters.
+# Adds the Python and JavaScript clients and the code of `make peers`, with their linters.
 test-all: test test-clients
 
 test-clients:
 	clients/check.sh
+	peers/check.sh
 
 # The live page, in headless Chromium.
 test-browser:
@@ -46,6 +47,10 @@ generate:
 
 speed:
 	go test -p 1 -run '^$$' -bench . ./...
+
+# Installs the peers and times them beside wakegym: see docs/speed.md.
+peers:
+	@peers/run.sh $(WORK) $(if $(ROUNDS),--rounds $(ROUNDS)) $(if $(CORES),--cores $(CORES)) $(if $(JSON),--json $(JSON))
 
 FUZZ_TIME ?= 5m
 

@@ -1,0 +1,1 @@
+"""Times wakegym beside other programs that do the same work. See docs/speed.md."""

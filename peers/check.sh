@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Lints, type-checks and tests this directory, without installing the peers. Its arguments go to pytest.
+# It uses the virtual environment that clients/python/check.sh makes, so run that first.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+PATH=$(cd "${WAKEGYM_VENV:-$here/../clients/python/.venv}/bin" && pwd):$PATH
+cd "$here"
+
+ruff check
+ruff format --check
+mypy
+pytest "$@"
