@@ -54,9 +54,14 @@ type trainer struct {
 	shards   [shardCount]*shard
 	layers   []*soap
 
-	team               par.Team
-	runShard, runLayer func(i int) // stored so that a step does not allocate
-	rate, gradScale    float32     // of the step in progress
+	team par.Team
+	// Stored so that a step does not allocate.
+	gradient, descent []par.Loop
+
+	// Of the step in progress.
+	squares         [netCount]float32 // each network's squared gradient
+	rate, gradScale float32
+	last            bool
 
 	recentLoss Loss
 	recentNorm float64
@@ -122,10 +127,10 @@ func newTrainer(j *Job) (*trainer, error) {
 	for i, net := range t.nets {
 		t.layers = append(t.layers, newSoaps(net, t.shards[0].grads[i])...)
 	}
-	t.runLayer = func(i int) { t.layers[i].step(t.rate, t.gradScale) }
-	t.runShard = func(i int) {
-		t.shards[i].draw()
-		t.shards[i].differentiate()
+	t.gradient = []par.Loop{{N: shardCount, Body: func(i int) { t.shards[i].differentiate() }}, {N: netCount, Body: t.sumShards}}
+	t.descent = []par.Loop{{N: len(t.layers) + shardCount, Body: t.stepLayerOrDraw}, {N: netCount, Body: func(i int) { t.nets[i].Changed() }}}
+	for _, sh := range t.shards {
+		sh.draw()
 	}
 	return t, nil
 }
@@ -180,16 +185,13 @@ func (t *trainer) measureChannels(channels int) (mean, scale []float32, err erro
 
 // step takes one step of the optimiser on a fresh batch.
 func (t *trainer) step(step int) error {
-	t.team.Run(shardCount, t.runShard)
-	grads, loss, squares := &t.shards[0].grads, t.shards[0].loss, 0.0
-	for _, sh := range t.shards[1:] {
+	t.team.RunAll(t.gradient)
+	loss, squares := Loss{}, 0.0
+	for _, sh := range t.shards {
 		loss.Data, loss.PDE = loss.Data+sh.loss.Data, loss.PDE+sh.loss.PDE
-		for i := range grads {
-			simd.Add(grads[i], sh.grads[i])
-		}
 	}
-	for _, grad := range grads {
-		squares += float64(simd.SumSquares(grad))
+	for _, square := range t.squares {
+		squares += float64(square)
 	}
 	norm := math.Sqrt(squares)
 	if math.IsNaN(norm) || math.IsInf(norm, 0) {
@@ -207,9 +209,26 @@ func (t *trainer) step(step int) error {
 
 	done := (float64(step) + 0.5) / float64(t.settings.Steps)
 	t.rate, t.gradScale = float32(t.settings.Rate*min(done/warmUp, (1-done)/(1-warmUp))), float32(shortening)
-	t.team.Run(len(t.layers), t.runLayer)
-	for _, net := range t.nets {
-		net.Changed()
-	}
+	t.last = step == t.settings.Steps-1
+	t.team.RunAll(t.descent)
 	return nil
+}
+
+// sumShards gathers a network's gradient in the first shard.
+func (t *trainer) sumShards(net int) {
+	sum := t.shards[0].grads[net]
+	for _, sh := range t.shards[1:] {
+		simd.Add(sum, sh.grads[net])
+	}
+	t.squares[net] = simd.SumSquares(sum)
+}
+
+// stepLayerOrDraw moves a layer, or draws a shard's next windows. A few layers
+// take most of the time, and the windows give the other cores work meanwhile.
+func (t *trainer) stepLayerOrDraw(i int) {
+	if i < len(t.layers) {
+		t.layers[i].step(t.rate, t.gradScale)
+	} else if !t.last {
+		t.shards[i-len(t.layers)].draw()
+	}
 }
