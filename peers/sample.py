@@ -5,13 +5,14 @@ A measurement is a generator. It prepares, compiles and warms up, and then yield
 
 import time
 from collections.abc import Callable, Generator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 ROUND_SECONDS = 2.0
 WARM_UP_SECONDS = 0.5
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True)
+class Sample:
     value: float
     note: str = ""
     """Evidence that the work was done properly."""

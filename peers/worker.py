@@ -72,7 +72,7 @@ def _serve(function: str, arguments: list[Any], one_core: bool) -> None:
     for _ in sys.stdin:
         try:
             samples = samples or getattr(importlib.import_module(f"peers.{module}"), name)(*arguments)
-            reply = next(samples)._asdict()
+            reply = vars(next(samples))
         except ImportError as error:
             reply = {"unavailable": str(error)}
         print(json.dumps(reply), file=replies, flush=True)
