@@ -141,15 +141,19 @@ func TestTheTemperatureHoldsTheTargetEntropy(t *testing.T) {
 }
 
 func BenchmarkUpdate(b *testing.B) {
-	for _, width := range []int{64, 256} {
-		b.Run(fmt.Sprintf("%[1]dx%[1]d", width), func(b *testing.B) {
-			l, c := agenttest.Learner(b, Algorithm(), agenttest.Venue("Aim-v0", nil), env.Values{"hidden": []int{width, width}, "warm_up": 1000})
-			agenttest.Iterate(b, l, c, 2000)
-			b.ReportAllocs()
-			for b.Loop() {
-				l.(*learner).update.run(3e-4)
-			}
-			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "updates/s")
-		})
+	for _, width := range []int{64, 100, 256, 300} {
+		for _, batch := range []int{1, 16, 256, 2048, 16384} {
+			b.Run(fmt.Sprintf("width=%d/batch=%d", width, batch), func(b *testing.B) {
+				settings := env.Values{"hidden": []int{width, width}, "batch_size": batch, "warm_up": 1000}
+				l, c := agenttest.Learner(b, Algorithm(), agenttest.Venue("Aim-v0", nil), settings)
+				agenttest.Iterate(b, l, c, 1001)
+				b.ReportAllocs()
+				for b.Loop() {
+					l.(*learner).update.run(3e-4)
+				}
+				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "updates/s")
+				b.ReportMetric(float64(b.N*batch)/b.Elapsed().Seconds(), "rows/s")
+			})
+		}
 	}
 }
