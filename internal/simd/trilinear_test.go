@@ -1,0 +1,63 @@
+package simd
+
+import "testing"
+
+func TestTrilinear(t *testing.T) {
+	const nx, ny, nz = 3, 4, 5
+	for n := range 40 {
+		onEveryPath(t, n, 1e-6, func(a *arena) ([]float32, []float64) {
+			width, cells := 1+n%4, make([]Cell, n)
+			table, dst, want := a.slice(nx*ny*nz*width), a.slice(n*width+TrilinearSlack), make([]float64, n*width)
+			for i := range cells {
+				c := &cells[i]
+				c.First = (a.rng.IntN(nx-1)*ny+a.rng.IntN(ny-1))*nz + a.rng.IntN(nz-1)
+				c.Along = [3]float32{a.rng.Float32(), a.rng.Float32(), a.rng.Float32()}
+				for corner := range 8 {
+					at, weight := c.First, 1.0
+					for axis, stride := range []int{ny * nz, nz, 1} {
+						if along := float64(c.Along[axis]); corner>>axis&1 == 1 {
+							at, weight = at+stride, weight*along
+						} else {
+							weight *= 1 - along
+						}
+					}
+					for k := range width {
+						want[i*width+k] += weight * float64(table[at*width+k])
+					}
+				}
+			}
+			Trilinear(dst, table, cells, ny*nz, nz, width)
+			return dst[:n*width], want
+		})
+	}
+}
+
+func TestTrilinearRows(t *testing.T) {
+	for n := range 50 {
+		onEveryPath(t, n, 1e-5, func(a *arena) ([]float32, []float64) {
+			dst, corners, outer, middle, want := a.slice(n), a.slice(8*n), a.slice(n), a.slice(n), make([]float64, n)
+			for i, value := range corners {
+				weight := float64(value)
+				for axis, along := range float64s([]float32{middle[i%n], outer[i%n], 0.25}) {
+					weight *= [...]float64{1 - along, along}[i/n>>axis&1]
+				}
+				want[i%n] += weight
+			}
+			TrilinearRows(dst, corners, outer, middle, 0.25)
+			return dst, want
+		})
+	}
+}
+
+func TestTrilinearRefusesACellOutsideItsTable(t *testing.T) {
+	for _, first := range []int{-1, 1} {
+		func() {
+			defer func() {
+				if recover() == nil {
+					t.Errorf("a cell at %d of a table with one cell was read", first)
+				}
+			}()
+			Trilinear(make([]float32, 32), make([]float32, 16), []Cell{{First: first}}, 4, 2, 2)
+		}()
+	}
+}
