@@ -16,10 +16,16 @@ func (pr Problem) SlotBytes() int {
 	spec := pr.Spec
 	bytes := slotOverhead + 4*spec.Observation.Size() + 8*spec.Info.Size() + 4*spec.MaxSteps*spec.Action.Size()
 	if pr.stage != nil {
-		bytes += 3 * 4 * pr.stageInput // in the pool, and as the current and the final input
+		bytes += 4 * (pr.stageInput + spec.Observation.Size())
 	}
 	if task, ok := As[Weigher](pr.NewTask()); ok {
 		bytes += task.Bytes()
 	}
 	return bytes
 }
+
+// groupBytes is the memory of the slots that are stepped together. They should
+// still be in the core's cache when they are observed.
+const groupBytes = 256 << 10
+
+func (pr Problem) groupSize() int { return min(max(groupBytes/pr.SlotBytes(), 1), MaxGroup) }

@@ -15,6 +15,20 @@ type Measurable interface {
 	ObserveBlind(obs []float32, info []float64)
 }
 
+// A Surveyor is a Measurable that reads many points faster together.
+type Surveyor interface {
+	// Survey is Measure for each of the positions, given as x, y, x, y, ..., with a
+	// row of values for each. Some may lie outside the bounds; their rows are ignored.
+	Survey(positions []float64, t float64, values []float64)
+	// Station prepares for many surveys of the same few positions, or returns nil
+	// if that gains nothing.
+	Station(positions []float64) Station
+}
+
+// A Station is Survey at the positions that it was made for, by any instance of
+// the same problem. It is safe for concurrent use.
+type Station func(instance Surveyor, t float64, values []float64)
+
 // A Medium describes a field over a rectangle.
 type Medium struct {
 	Bounds     Rect

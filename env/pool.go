@@ -22,8 +22,14 @@ type pool struct {
 	// the slots in the caches of the cores that step them.
 	active []bool
 
-	team            par.Team
-	stepping, begin *loop
+	stage     *Stage // nil unless the task is Staged
+	inputSize int    // of the stage
+
+	team                      par.Team
+	stepping, begin, restored *loop
+	// These are the scratch tables of the loops' groups.
+	turns                     []Turn
+	stageInputs, stageOutputs []float32
 	// actions and out are the arguments of the Step in progress.
 	actions []float32
 	out     *Batch
@@ -50,9 +56,6 @@ type Episode struct {
 // EpisodeOf returns the latest episode of a slot, in a batch that [Problem.Make]
 // returned. Its Actions are the batch's own, and valid until that changes.
 func EpisodeOf(e Env, slot int) (Episode, error) {
-	if s, ok := e.(*staged); ok {
-		e = s.Env
-	}
 	p, local := e.(*pool)
 	switch {
 	case !local:
@@ -77,10 +80,12 @@ func (pr Problem) Make(config Config) (Env, error) {
 	}
 	p := &pool{
 		spec:       pr.Spec,
-		obsSize:    pr.taskObsSize(),
+		obsSize:    pr.Spec.Observation.Size(),
 		actionSize: pr.Spec.Action.Size(),
 		infoSize:   pr.Spec.Info.Size(),
 		newTask:    pr.NewTask,
+		stage:      pr.stage,
+		inputSize:  pr.stageInput,
 		autoreset:  !config.ManualReset,
 	}
 	if config.Evaluate != nil {
@@ -99,11 +104,14 @@ func (pr Problem) Make(config Config) (Env, error) {
 	p.obs = make([]float32, config.Size*p.obsSize)
 	p.info = make([]float64, config.Size*p.infoSize)
 	p.active = make([]bool, config.Size)
-	p.stepping = newLoop(&p.team, config.Size, p.stepSlot)
-	p.begin = newLoop(&p.team, config.Size, p.beginSlot)
-	if pr.stage != nil {
-		return newStaged(p, *pr.stage), nil
+	p.turns = make([]Turn, config.Size)
+	if p.stage != nil {
+		p.stageInputs, p.stageOutputs = make([]float32, config.Size*p.inputSize), make([]float32, len(p.obs))
 	}
+	groupSize := pr.groupSize()
+	p.stepping = newLoop(&p.team, config.Size, groupSize, p.stepGroup)
+	p.begin = newLoop(&p.team, config.Size, groupSize, p.beginGroup)
+	p.restored = newLoop(&p.team, config.Size, groupSize, p.observe)
 	return p, nil
 }
 
@@ -196,9 +204,11 @@ func (p *pool) schedule(i int, seed uint64, pins Values) {
 	p.begin.add(i)
 }
 
-func (p *pool) beginSlot(i int) {
-	p.slots[i].begin()
-	p.observe(i)
+func (p *pool) beginGroup(g group) {
+	for _, i := range g.slots {
+		p.slots[i].begin()
+	}
+	p.observe(g)
 }
 
 func (s *slot) begin() {
@@ -206,22 +216,35 @@ func (s *slot) begin() {
 	s.actions, s.reward, s.active = s.actions[:0], 0, true
 }
 
-func (s *slot) step(action []float32, maxSteps int) Outcome {
+func (s *slot) step(action []float32, maxSteps int) { s.record(action, s.task.Step(action), maxSteps) }
+
+// record takes in a step of the task, and returns its outcome under the step limit.
+func (s *slot) record(action []float32, outcome Outcome, maxSteps int) Outcome {
 	s.actions = append(s.actions, action...)
-	outcome := s.task.Step(action)
 	outcome.Truncated = !outcome.Terminated && (outcome.Truncated || len(s.actions) >= maxSteps*len(action))
 	s.reward += outcome.Reward
 	s.active = !outcome.Terminated && !outcome.Truncated
 	return outcome
 }
 
-func (p *pool) observe(i int) {
+// observe brings the group's rows up to date.
+func (p *pool) observe(g group) {
+	if p.stage != nil {
+		p.observeStaged(g)
+		return
+	}
+	for _, i := range g.slots {
+		p.observeSlot(i, Row(p.obs, i, p.obsSize))
+	}
+}
+
+func (p *pool) observeSlot(i int, obs []float32) {
 	if active := p.slots[i].active; active != p.active[i] {
 		p.active[i] = active
 	}
 	info := Row(p.info, i, p.infoSize)
 	info[0] = float64(p.slots[i].seed)
-	p.slots[i].task.Observe(Row(p.obs, i, p.obsSize), info[1:])
+	p.slots[i].task.Observe(obs, info[1:])
 }
 
 func (p *pool) Step(actions []float32, mask []bool, out *Batch) error {
@@ -295,13 +318,21 @@ func Finite(values []float32) bool {
 	return true
 }
 
-func (p *pool) stepSlot(i int) {
-	outcome := p.slots[i].step(Row(p.actions, i, p.actionSize), p.spec.MaxSteps)
-	p.out.Reward[i] = float32(outcome.Reward)
-	if !p.slots[i].active {
-		p.out.Terminated[i], p.out.Truncated[i] = outcome.Terminated, outcome.Truncated
+func (p *pool) stepGroup(g group) {
+	turns := p.turns[g.room:][:len(g.slots)]
+	for k, i := range g.slots {
+		turns[k].Task, turns[k].Action = p.slots[i].task, Row(p.actions, i, p.actionSize)
 	}
-	p.observe(i)
+	StepAll(turns)
+	for k, i := range g.slots {
+		outcome := p.slots[i].record(turns[k].Action, turns[k].Outcome, p.spec.MaxSteps)
+		p.out.Reward[i] = float32(outcome.Reward)
+		if !p.slots[i].active {
+			p.out.Terminated[i], p.out.Truncated[i] = outcome.Terminated, outcome.Truncated
+		}
+	}
+	clear(turns) // a batch keeps no argument
+	p.observe(g)
 }
 
 // clear makes out say that nothing happened.

@@ -58,14 +58,6 @@ type Problem struct {
 	stageInput int
 }
 
-// taskObsSize is the length of the row that a task writes.
-func (pr Problem) taskObsSize() int {
-	if pr.stage != nil {
-		return pr.stageInput
-	}
-	return pr.Spec.Observation.Size()
-}
-
 // Problem settles the options.
 func (d Definition) Problem(options Values) (Problem, error) {
 	resolved, err := d.Options.Resolve(options)

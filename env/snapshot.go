@@ -79,9 +79,10 @@ func (p *pool) Restore(snapshots [][]byte, out *Batch) error {
 	for i, s := range restored {
 		if s.task != nil {
 			p.slots[i] = s
-			p.observe(i)
+			p.restored.add(i)
 		}
 	}
+	p.restored.run()
 	p.clear(out)
 	p.publish(out)
 	return nil

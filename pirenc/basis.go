@@ -40,17 +40,43 @@ func (b *basis) size() int { return b[0].size() + b[1].size() }
 
 // values writes the functions at a point.
 func (b *basis) values(row []float32, x, y float64) {
-	b[0].values(row, x)
-	b[1].values(row[b[0].size():], y)
+	b[0].values(row, 0, []float64{x})
+	b[1].values(row[b[0].size():], 0, []float64{y})
 }
 
-func (a *axis) values(row []float32, at float64) {
-	row[0] = float32(a.slope * (at - a.centre))
-	turnSin, turnCos := math.Sincos(a.wavenumber * (at - a.centre))
-	sin, cos := turnSin, turnCos
+// pointsAtOnce is how many points share the loops of an axis, which hides the
+// time that each harmonic waits for the one before.
+const pointsAtOnce = 16
+
+// table writes the functions at positions, given as x, y, x, y, ..., in rows
+// that begin stride values apart.
+func (b *basis) table(rows []float32, stride int, positions []float32) {
+	var xs, ys [pointsAtOnce]float64
+	for first := 0; first < len(positions)/2; first += pointsAtOnce {
+		n := min(len(positions)/2-first, pointsAtOnce)
+		for i := range n {
+			xs[i], ys[i] = float64(positions[2*(first+i)]), float64(positions[2*(first+i)+1])
+		}
+		b[0].values(rows[first*stride:], stride, xs[:n])
+		b[1].values(rows[first*stride+b[0].size():], stride, ys[:n])
+	}
+}
+
+// values writes a row for each of up to pointsAtOnce coordinates.
+func (a *axis) values(rows []float32, stride int, coordinates []float64) {
+	var turnSin, turnCos [pointsAtOnce]float64
+	n := min(len(coordinates), pointsAtOnce)
+	for i, at := range coordinates {
+		rows[i*stride], turnSin[i] = float32(a.slope*(at-a.centre)), a.wavenumber*(at-a.centre)
+	}
+	env.Sincos(turnSin[:n], turnCos[:n])
+	sines, cosines := turnSin, turnCos
 	for k, amplitude := range a.amplitudes {
-		row[1+2*k], row[2+2*k] = float32(amplitude*cos), float32(amplitude*sin)
-		sin, cos = sin*turnCos+cos*turnSin, cos*turnCos-sin*turnSin
+		for i, at := 0, 1+2*k; i < n; i, at = i+1, at+stride {
+			sin, cos := sines[i], cosines[i]
+			rows[at], rows[at+1] = float32(amplitude*cos), float32(amplitude*sin)
+			sines[i], cosines[i] = sin*turnCos[i]+cos*turnSin[i], cos*turnCos[i]-sin*turnSin[i]
+		}
 	}
 }
 

@@ -12,9 +12,14 @@ func (m *Model) timeSlope() float64 { return 2 / (float64(m.Window) * m.TimeStep
 
 // query writes the decoder's input. Time t counts from the window's last step.
 func (m *Model) query(row, z []float32, x, y, t float64) {
+	m.basis.values(m.queryStart(row, z, t), x, y)
+}
+
+// queryStart writes the part of a query before the basis, and returns the rest.
+func (m *Model) queryStart(row, z []float32, t float64) []float32 {
 	copy(row, z[:m.Latent])
 	row[m.Latent] = float32(1 + m.timeSlope()*t)
-	m.basis.values(row[m.Latent+1:], x, y)
+	return row[m.Latent+1:]
 }
 
 // queryJet writes one of the points of a jet of the decoder's input. It leaves

@@ -18,16 +18,18 @@ import (
 // It returns, in room, the matrix that the features were multiplied by.
 func (m *Model) pool(pooled []float32, step *sensor.Window, features, room []float32) simd.Matrix {
 	weights := simd.Dense(room, 2*m.channels, step.Count)
-	for c := range m.channels {
+	mask, read, channels := step.Mask, step.Values[:len(step.Mask)], m.channels
+	for c := range channels {
 		count := float32(0)
-		for i := range step.Count {
-			count += step.Mask[i*m.channels+c]
+		for at := c; at < len(mask); at += channels {
+			count += mask[at]
 		}
-		values, present := weights.Row(2*c), weights.Row(2*c+1)
+		present := weights.Row(2*c + 1)
+		values := weights.Row(2 * c)[:len(present)]
 		share, mean, perScale := 1/max(count, 1), m.Mean[c], 1/m.Scale[c]
-		for i := range present {
-			present[i] = share * step.Mask[i*m.channels+c]
-			values[i] = present[i] * (step.Values[i*m.channels+c] - mean) * perScale
+		for i, at := 0, c; i < len(present); i, at = i+1, at+channels {
+			weight := share * mask[at]
+			present[i], values[i] = weight, weight*(read[at]-mean)*perScale
 		}
 	}
 	simd.Gemm(simd.Dense(pooled, weights.Rows, m.Features), weights.View(), simd.Dense(features, step.Count, m.Features), simd.Fused{})
@@ -36,10 +38,7 @@ func (m *Model) pool(pooled []float32, step *sensor.Window, features, room []flo
 
 // locate writes the basis at each position, which is what the place network reads.
 func (m *Model) locate(rows, positions []float32) {
-	size := m.basis.size()
-	for i := range len(positions) / 2 {
-		m.basis.values(env.Row(rows, i, size), float64(positions[2*i]), float64(positions[2*i+1]))
-	}
+	m.basis.table(rows, m.basis.size(), positions)
 }
 
 // An encoderPass encodes whole windows, and carries gradients back through them.

@@ -13,10 +13,9 @@ import (
 
 // A stage is a model at work on an array, for all slots of all batches.
 //
-// A step's readings are summarised once, by their task, which keeps the
-// summaries of its window. The rest of the encoder, and the decoder, then run on
-// many slots at a time. A task's row is what a blind agent sees, the focus and
-// the summaries.
+// A step's readings are summarised once, and their task keeps the summaries of
+// its window. Every network runs on many rows at a time. A task's row is what a
+// blind agent sees, the focus and the summaries.
 type stage struct {
 	*Model
 	array       *sensor.Array
@@ -70,11 +69,12 @@ func (m *Model) Tasks(array *sensor.Array, estimate bool) (func() env.Task, erro
 }
 
 func (s *stage) newScratch() *scratch {
-	count, rows := s.array.Settings.Count, env.StageRows
+	count, rows := s.array.Settings.Count, env.MaxGroup
+	steps := max(rows, s.array.Settings.Window)
 	return &scratch{
-		place: s.nets[placeNet].NewPass(count), step: s.nets[stepNet].NewPass(1),
+		place: s.nets[placeNet].NewPass(count), step: s.nets[stepNet].NewPass(steps),
 		head: s.nets[headNet].NewPass(rows), decoder: s.nets[decoderNet].NewPass(rows),
-		located: make([]float32, count*s.basis.size()), weights: make([]float32, count*2*s.channels), pooled: make([]float32, s.pooledSize()),
+		located: make([]float32, count*s.basis.size()), weights: make([]float32, count*2*s.channels), pooled: make([]float32, steps*s.pooledSize()),
 		summaries: make([]float32, rows*s.Window*s.summarySize()), queries: make([]float32, rows*s.querySize()),
 	}
 }
@@ -87,6 +87,12 @@ func (s *stage) features(room *scratch, positions []float32) []float32 {
 	return room.place.Forward(room.located, len(positions)/2)
 }
 
+// poolStep pools a step of a window into a row of room.pooled.
+func (s *stage) poolStep(room *scratch, row int, w *sensor.Window, k int) {
+	step := w.Step(k)
+	s.pool(env.Row(room.pooled, row, s.pooledSize()), &step, s.features(room, step.Positions), room.weights)
+}
+
 // convert implements [env.Stage].
 func (s *stage) convert(dst, src []float32, rows int) {
 	room := s.scratch.Get().(*scratch)
@@ -95,18 +101,21 @@ func (s *stage) convert(dst, src []float32, rows int) {
 	for i := range rows {
 		copy(env.Row(room.summaries, i, windowSize), env.Row(src, i, inSize)[inSize-windowSize:])
 	}
+	var foci [2 * env.MaxGroup]float32
 	latents := room.head.Forward(room.summaries, rows)
 	for i := range rows {
 		in, out, z := env.Row(src, i, inSize), env.Row(dst, i, outSize), env.Row(latents, i, s.Latent)
 		copy(out, in[:s.blindSize])
 		copy(out[s.blindSize:], z)
 		if s.felt > 0 {
-			s.query(env.Row(room.queries, i, s.querySize()), z, float64(in[s.blindSize]), float64(in[s.blindSize+1]), 0)
+			s.queryStart(env.Row(room.queries, i, s.querySize()), z, 0)
+			foci[2*i], foci[2*i+1] = in[s.blindSize], in[s.blindSize+1]
 		}
 	}
 	if s.felt == 0 {
 		return
 	}
+	s.basis.table(room.queries[s.querySize()-s.basis.size():], s.querySize(), foci[:2*rows])
 	outputs := room.decoder.Forward(room.queries, rows)
 	for i := range rows {
 		for k := range s.felt {

@@ -54,28 +54,46 @@ func (t *task) Bytes() int { return t.sensors.Bytes() + 4*len(t.summaries) }
 
 func (t *task) Reset(seed uint64, pins env.Values) {
 	t.sensors.Reset(seed, pins)
-	t.summarise(t.sensors.Window.Steps)
+	s, w := t.stage, &t.sensors.Window
+	room := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(room)
+	for k := range w.Steps {
+		s.poolStep(room, k, w, k)
+	}
+	t.keep(room.step.Forward(room.pooled, w.Steps))
 }
 
 func (t *task) Step(action []float32) env.Outcome {
 	outcome := t.sensors.Step(action)
-	t.summarise(1)
+	t.stage.summarise([]env.Turn{{Task: t}})
 	return outcome
 }
 
-// summarise takes in the newest steps of the sensors' window. If that is shorter
-// than the model's, the summaries before it stay silent.
-func (t *task) summarise(newest int) {
-	s, w, size := t.stage, &t.sensors.Window, t.stage.summarySize()
-	kept := t.summaries[len(t.summaries)-w.Steps*size:]
-	copy(kept, kept[newest*size:])
+func (t *task) StepAll(turns []env.Turn) {
+	env.StepWrapped(turns)
+	t.stage.summarise(turns)
+}
+
+// summarise has each task take in the newest step of its sensors' window.
+func (s *stage) summarise(turns []env.Turn) {
 	room := s.scratch.Get().(*scratch)
-	for k := w.Steps - newest; k < w.Steps; k++ {
-		step := w.Step(k)
-		s.pool(room.pooled, &step, s.features(room, step.Positions), room.weights)
-		copy(env.Row(kept, k, size), room.step.Forward(room.pooled, 1))
+	defer s.scratch.Put(room)
+	for i := range turns {
+		w := &turns[i].Task.(*task).sensors.Window
+		s.poolStep(room, i, w, w.Steps-1)
 	}
-	s.scratch.Put(room)
+	summaries := room.step.Forward(room.pooled, len(turns))
+	for i := range turns {
+		turns[i].Task.(*task).keep(env.Row(summaries, i, s.summarySize()))
+	}
+}
+
+// keep takes in the summaries of the newest steps. If the sensors' window is
+// shorter than the model's, the summaries before it stay silent.
+func (t *task) keep(newest []float32) {
+	kept := t.summaries[len(t.summaries)-t.sensors.Window.Steps*t.stage.summarySize():]
+	older := copy(kept, kept[len(newest):])
+	copy(kept[older:], newest)
 }
 
 func (t *task) Observe(obs []float32, info []float64) {

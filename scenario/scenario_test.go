@@ -183,22 +183,3 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkStep(b *testing.B) {
-	const size = 256
-	for _, transport := range []struct {
-		name string
-		make maker
-	}{{"local", scenario.Builtin().Make}, {"loopback", serve(b)}} {
-		for _, c := range assemblies() {
-			b.Run(transport.name+"/"+c.name, func(b *testing.B) {
-				e, out, actions := startWith(b, transport.make, c.definition.ID, c.options, size)
-				b.ReportAllocs()
-				for b.Loop() {
-					step(b, e, actions, out)
-				}
-				b.ReportMetric(float64(size*b.N)/b.Elapsed().Seconds(), "steps/s")
-			})
-		}
-	}
-}

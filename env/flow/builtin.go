@@ -18,9 +18,10 @@ var (
 	re400 []byte
 )
 
+// The wakes are trusted, because to hash them would double the time that a command takes to start.
 var builtins = map[string]func() (*Flow, error){
-	"re100": sync.OnceValues(func() (*Flow, error) { return decode(re100) }),
-	"re400": sync.OnceValues(func() (*Flow, error) { return decode(re400) }),
+	"re100": sync.OnceValues(func() (*Flow, error) { return decodeAs(re100, true) }),
+	"re400": sync.OnceValues(func() (*Flow, error) { return decodeAs(re400, true) }),
 }
 
 // Names lists the built-in flows in order.

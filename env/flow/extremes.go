@@ -15,8 +15,9 @@ type extremes struct {
 func newExtremes(f *Flow) extremes {
 	return extremes{
 		topSpeed: sync.OnceValue(func() (top float64) {
-			for k := 0; k < len(f.velocity); k += 2 {
-				u, v := float64(f.velocity[k]), float64(f.velocity[k+1])
+			velocity := f.velocity()
+			for k := 0; k < len(velocity); k += 2 {
+				u, v := float64(velocity[k]), float64(velocity[k+1])
 				top = max(top, u*u+v*v)
 			}
 			return math.Sqrt(top)

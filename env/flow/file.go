@@ -118,7 +118,10 @@ func (m *modes) encode() ([]byte, error) {
 }
 
 // decode returns the flow in a file of modes, which it keeps and which must not change.
-func decode(file []byte) (*Flow, error) {
+func decode(file []byte) (*Flow, error) { return decodeAs(file, false) }
+
+// decodeAs is decode, but takes a trusted file's checksum at its word.
+func decodeAs(file []byte, trusted bool) (*Flow, error) {
 	rest, isFlow := bytes.CutPrefix(file, []byte(magic))
 	if !isFlow {
 		return nil, ErrNotAFlow
@@ -134,11 +137,10 @@ func decode(file []byte) (*Flow, error) {
 		return nil, fmt.Errorf("the flow file is larger than %d MiB", maxFileSize>>20)
 	}
 	end := len(file) - sha256.Size
-	checksum := sha256.Sum256(file[:end])
-	if !bytes.Equal(checksum[:], file[end:]) {
+	if !trusted && sha256.Sum256(file[:end]) != [sha256.Size]byte(file[end:]) {
 		return nil, errChecksum
 	}
-	m.digest = hex.EncodeToString(checksum[:])
+	m.digest = hex.EncodeToString(file[end:])
 	if err := m.parse(file[len(magic)+used : end]); err != nil {
 		return nil, invalid(err)
 	}

@@ -42,18 +42,18 @@ type Flow struct {
 	// per x, so that a sample touches only four cache lines. If the flow is
 	// periodic, the last frame of a series is one period after the first.
 	frames    int
-	velocity  []float32        // u and v in turn
+	velocity  func() []float32 // u and v in turn
 	pressure  func() []float32 // nil if the flow has none
 	vorticity func() []float32
 }
 
-// newFlow builds the velocity's record now, and the others on first use.
+// newFlow builds each record on first use.
 func newFlow(m *modes) *Flow {
 	f := &Flow{
 		x: newAxis(m.xs), y: newAxis(m.ys), frequency: 1 / m.Period, duration: m.Period, frames: m.frames(),
 		radiusSquared: cfd.Radius * cfd.Radius, reynolds: m.Reynolds, digest: m.digest, save: m.writeTo,
 	}
-	f.velocity = m.synthesise(channelU, 2)
+	f.velocity = sync.OnceValue(func() []float32 { return m.synthesise(channelU, 2) })
 	f.pressure = sync.OnceValue(func() []float32 { return m.synthesise(channelP, 1) })
 	f.vorticity, f.extremes = sync.OnceValue(f.curl), newExtremes(f)
 	// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
@@ -61,42 +61,8 @@ func newFlow(m *modes) *Flow {
 	return f
 }
 
-// Velocity returns the components of the velocity along x and y. They are
-// finite everywhere, and fall to zero in a solid.
-func (f *Flow) Velocity(x, y, t float64) (u, v float64) {
-	i, alongX := f.x.locate(x)
-	j, alongY := f.y.locate(y)
-	frame, alongT := f.locateTime(t)
-	if f.times != nil {
-		frame, alongT = f.locateListedTime(t)
-	}
-	north, east := 2*f.frames, 2*f.frames*len(f.y.nodes)
-	at := i*east + j*north + 2*frame
-	corner := func(at int) (u, v float32) {
-		pair := (*[4]float32)(f.velocity[at : at+4])
-		return lerp(pair[0], pair[2], alongT), lerp(pair[1], pair[3], alongT)
-	}
-	u00, v00 := corner(at)
-	u01, v01 := corner(at + north)
-	u10, v10 := corner(at + east)
-	u11, v11 := corner(at + east + north)
-	return bilerp(u00, u01, u10, u11, alongX, alongY), bilerp(v00, v01, v10, v11, alongX, alongY)
-}
-
-// Pressure returns the pressure over ρU²: in a solved wake, relative to that far
-// downstream. It is NaN everywhere if the flow has none, and otherwise nowhere.
-func (f *Flow) Pressure(x, y, t float64) float64 {
-	if !f.HasPressure() {
-		return math.NaN()
-	}
-	return f.scalar(f.pressure(), x, y, t)
-}
-
 // HasPressure tells whether the flow holds a pressure.
 func (f *Flow) HasPressure() bool { return f.pressure != nil }
-
-// Vorticity returns ∂v/∂x − ∂u/∂y. It is continuous in space and time.
-func (f *Flow) Vorticity(x, y, t float64) float64 { return f.scalar(f.vorticity(), x, y, t) }
 
 // Solid tells whether a point is inside the cylinder, or nearest to a solid node.
 func (f *Flow) Solid(x, y float64) bool {
@@ -138,44 +104,11 @@ func (f *Flow) Reynolds() float64 { return f.reynolds }
 // Digest returns the SHA-256 of the flow's contents in hexadecimal.
 func (f *Flow) Digest() string { return f.digest }
 
-// scalar samples a record with one value per frame.
-func (f *Flow) scalar(record []float32, x, y, t float64) float64 {
-	i, alongX := f.x.locate(x)
-	j, alongY := f.y.locate(y)
-	frame, alongT := f.locateTime(t)
-	if f.times != nil {
-		frame, alongT = f.locateListedTime(t)
-	}
-	north, east := f.frames, f.frames*len(f.y.nodes)
-	at := i*east + j*north + frame
-	corner := func(at int) float32 { return lerp(record[at], record[at+1], alongT) }
-	return bilerp(corner(at), corner(at+north), corner(at+east), corner(at+east+north), alongX, alongY)
-}
-
-// locateTime returns the frame before t and the fraction of the way to the next,
-// if frames divide a period evenly. It is small enough to be inlined.
-func (f *Flow) locateTime(t float64) (frame int, along float32) {
-	phase := t * f.frequency
-	place := (phase - math.Floor(phase)) * float64(f.frames-1)
-	if !(place < float64(f.frames-1)) { // rounded up to a whole period, or not finite
-		place = 0
-	}
-	frame = int(place)
-	return frame, float32(place - float64(frame))
-}
-
-// locateListedTime is locateTime for a flow that lists the times of its frames.
-func (f *Flow) locateListedTime(t float64) (frame int, along float32) {
-	if f.Periodic() {
-		t -= math.Floor(t*f.frequency) * f.duration
-	}
-	return f.times.locate(t)
-}
-
 // curl returns the record of the vorticity.
 func (f *Flow) curl() []float32 {
-	record := make([]float32, len(f.velocity)/2)
-	series := func(i, j int) []float32 { return f.velocity[2*f.frames*(i*len(f.y.nodes)+j):][:2*f.frames] }
+	velocity := f.velocity()
+	record := newRecord(len(velocity) / 2)
+	series := func(i, j int) []float32 { return velocity[2*f.frames*(i*len(f.y.nodes)+j):][:2*f.frames] }
 	for i := range f.x.nodes {
 		west, east, perX := f.x.neighbours(i)
 		for j := range f.y.nodes {
@@ -188,11 +121,4 @@ func (f *Flow) curl() []float32 {
 		}
 	}
 	return record
-}
-
-func lerp(a, b, along float32) float32 { return a + along*(b-a) }
-
-// bilerp interpolates between a cell's corners, named by their x and y.
-func bilerp(c00, c01, c10, c11, alongX, alongY float32) float64 {
-	return float64(lerp(lerp(c00, c01, alongY), lerp(c10, c11, alongY), alongX))
 }

@@ -117,7 +117,7 @@ func shift[T float32 | float64](values []T, zero, scale float64) {
 // Export returns a copy of the flow's frames, with NaN at its solid nodes. Those of
 // a periodic flow are one period, and the last is the first again.
 func (f *Flow) Export() *record.Record {
-	r := &record.Record{X: slices.Clone(f.x.nodes), Y: slices.Clone(f.y.nodes), Velocity: slices.Clone(f.velocity), Reach: 1}
+	r := &record.Record{X: slices.Clone(f.x.nodes), Y: slices.Clone(f.y.nodes), Velocity: slices.Clone(f.velocity()), Reach: 1}
 	if r.T = evenTimes(f.duration, f.frames); f.times != nil {
 		copy(r.T, f.times.nodes)
 	}

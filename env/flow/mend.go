@@ -128,3 +128,5 @@ func (t *tape) spreadPressure(has []bool) {
 		}
 	}
 }
+
+func lerp(a, b, along float32) float32 { return a + along*(b-a) }

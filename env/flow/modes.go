@@ -86,7 +86,7 @@ func (m *modes) synthesise(first, count int) []float32 {
 		}
 	}
 	ny := len(m.ys)
-	record := make([]float32, len(m.xs)*ny*waves.Cols)
+	record := newRecord(len(m.xs) * ny * waves.Cols)
 	units := simd.Dense(make([]float32, ny*waves.Rows), ny, waves.Rows)
 	for i := range m.xs {
 		for j := range ny {

@@ -161,7 +161,7 @@ func checkAxes(r *record.Record) (first error) {
 func (t *tape) flow(checksum []byte) *Flow {
 	f := &Flow{
 		x: newAxis(t.X), y: newAxis(t.Y), times: new(newAxis(t.T)), duration: t.T[len(t.T)-1], frames: len(t.T),
-		reynolds: t.Reynolds, digest: hex.EncodeToString(checksum), save: t.writeTo, velocity: t.Velocity,
+		reynolds: t.Reynolds, digest: hex.EncodeToString(checksum), save: t.writeTo, velocity: func() []float32 { return t.Velocity },
 	}
 	f.mask, f.vorticity, f.extremes = newMask(&f.x, &f.y, t.solid), sync.OnceValue(f.curl), newExtremes(f)
 	if t.Flags&flagPeriodic != 0 {

@@ -2,6 +2,7 @@ package sensor
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -14,30 +15,47 @@ type Rig struct {
 
 	settings  Settings
 	field     env.Measurable
+	surveyor  env.Surveyor // the field, if it is one
 	medium    *env.Medium
+	channels  []channel
 	random    *env.Random
 	layout    *env.Random
 	low, high float64 // bound the coordinates
 
 	positions []float64
-	reads     []uint64 // for each sensor, a bit per quantity
-	measured  []float64
+	stations  []env.Station // if any, one for each run of surveyed sensors
+	reads     []uint64      // for each sensor, a bit per quantity
+	measured  []float64     // a row for each of up to surveyed sensors
 }
+
+// A channel is what a rig needs to know of one.
+type channel struct {
+	quantity uint8
+	limit    float64
+}
+
+// surveyed is how many sensors are measured at once.
+const surveyed = 16
 
 // NewRig returns a rig for a field and its medium, which it does not change.
 func NewRig(field env.Measurable, medium *env.Medium) *Rig {
-	return &Rig{
-		field: field, medium: medium, measured: make([]float64, len(medium.Channels())),
-		random: env.NewRandom("sensors", 0), layout: env.NewRandom("sensor layout", 0),
+	r := &Rig{field: field, medium: medium, random: env.NewRandom("sensors", 0), layout: env.NewRandom("sensor layout", 0)}
+	r.surveyor, _ = field.(env.Surveyor)
+	for i, quantity := range medium.Quantities {
+		for range quantity.Channels {
+			r.channels = append(r.channels, channel{uint8(i), quantity.Limit})
+		}
 	}
+	r.measured = make([]float64, surveyed*len(r.channels))
+	return r
 }
 
 // Begin sets the sensors up for an episode. The settings must be settled.
 func (r *Rig) Begin(s Settings, seed uint64) {
-	r.settings = s
+	r.settings, r.stations = s, nil
 	r.random.Seed(seed)
 	r.low, r.high = reach(s, r.medium.Bounds)
-	r.Window.Resize(s.Window, s.Count, len(r.measured))
+	r.Window.Resize(s.Window, s.Count, len(r.channels))
 	r.positions, r.reads = resized(r.positions, 2*s.Count), resized(r.reads, s.Count)
 	switch {
 	case s.Layout == Surrounding:
@@ -62,8 +80,9 @@ func (r *Rig) drawModalities() {
 			reads = 1 << i
 		}
 	}
+	random := r.settings.Modalities == RandomModalities
 	for i := range r.reads {
-		if r.reads[i] = reads; r.settings.Modalities == RandomModalities {
+		if r.reads[i] = reads; random {
 			r.reads[i] = 1 + r.random.Uint64N(reads)
 		}
 	}
@@ -80,52 +99,94 @@ func (r *Rig) Fill(t, focusX, focusY float64) {
 func (r *Rig) Read(t, focusX, focusY float64) {
 	s := &r.settings
 	if s.Layout == Surrounding {
-		for i := range s.Count {
-			r.positions[2*i], r.positions[2*i+1] = r.near(focusX, focusY)
-		}
+		r.surround(focusX, focusY)
 		r.drawModalities()
 	}
 	step := r.Window.advance()
-	clear(step.Values)
-	clear(step.Mask)
-	for i := range s.Count {
-		x, y := r.positions[2*i], r.positions[2*i+1]
-		step.Positions[2*i], step.Positions[2*i+1] = float32(x), float32(y)
-		failed := s.Layout == Faulty && r.random.Float64() < s.FaultRate
-		if !failed && r.medium.Bounds.Contains(x, y) {
-			r.field.Measure(x, y, t, r.measured)
-			r.record(r.reads[i], env.Row(step.Values, i, step.Channels), env.Row(step.Mask, i, step.Channels))
-		}
+	for i, coordinate := range r.positions {
+		step.Positions[i] = float32(coordinate)
+	}
+	for first := 0; first < s.Count; first += surveyed {
+		last := min(first+surveyed, s.Count)
+		r.survey(first, last, t)
+		r.record(first, last, t, &step)
 	}
 }
 
-// near draws a point uniformly from the disc around the focus. Rejection takes
-// half the time of a sine and a cosine.
-func (r *Rig) near(focusX, focusY float64) (x, y float64) {
-	for {
+// surround draws each position uniformly from the disc around the focus.
+// Rejection takes half the time of a sine and a cosine.
+func (r *Rig) surround(focusX, focusY float64) {
+	radius := r.settings.Radius
+	for i := 0; i < len(r.positions); {
 		dx, dy := r.random.Uniform(-1, 1), r.random.Uniform(-1, 1)
-		if dx*dx+dy*dy < 1 {
-			return clamp(focusX+r.settings.Radius*dx, r.low, r.high), clamp(focusY+r.settings.Radius*dy, r.low, r.high)
+		r.positions[i], r.positions[i+1] = clamp(focusX+radius*dx, r.low, r.high), clamp(focusY+radius*dy, r.low, r.high)
+		i += 2 * int(bit(dx*dx+dy*dy < 1))
+	}
+}
+
+// newStations returns the stations for the rig's positions, if those are fixed
+// and the field offers any.
+func (r *Rig) newStations() (stations []env.Station) {
+	if r.surveyor == nil || r.settings.Layout == Surrounding {
+		return nil
+	}
+	for positions := range slices.Chunk(r.positions, 2*surveyed) {
+		station := r.surveyor.Station(positions)
+		if station == nil {
+			return nil
+		}
+		stations = append(stations, station)
+	}
+	return stations
+}
+
+// survey fills r.measured for the sensors from first to last, if the field can
+// measure them together.
+func (r *Rig) survey(first, last int, t float64) {
+	if r.stations != nil {
+		r.stations[first/surveyed](r.surveyor, t, r.measured)
+	} else if r.surveyor != nil {
+		r.surveyor.Survey(r.positions[2*first:2*last], t, r.measured)
+	}
+}
+
+// record keeps what the sensors from first to last read at time t. No
+// processor can guess which values those are, so it selects them with bits.
+func (r *Rig) record(first, last int, t float64, step *Window) {
+	s, size := &r.settings, (last-first)*len(r.channels)
+	measured, values, mask := r.measured[:size], step.Values[first*len(r.channels):][:size], step.Mask[first*len(r.channels):][:size]
+	faulty, at := s.Layout == Faulty, 0
+	for i := first; i < last; i++ {
+		reads := r.reads[i]
+		if faulty {
+			reads *= uint64(bit(r.random.Float64() >= s.FaultRate))
+		}
+		if x, y := r.positions[2*i], r.positions[2*i+1]; !r.medium.Bounds.Contains(x, y) {
+			reads = 0
+		} else if r.surveyor == nil && reads != 0 {
+			r.field.Measure(x, y, t, env.Row(measured, i-first, len(r.channels)))
+		}
+		for _, c := range r.channels {
+			value := measured[at]
+			read := uint32(reads>>(c.quantity%64)) & bit(!math.IsNaN(value))
+			if s.Noise > 0 && read == 1 {
+				value += s.Noise * r.random.NormFloat64()
+			}
+			values[at], mask[at] = orZero(float32(clamp(value, -c.limit, c.limit)), read), orZero(1, read)
+			at++
 		}
 	}
 }
 
-// record keeps what a sensor reads of the latest measurement.
-func (r *Rig) record(reads uint64, values, mask []float32) {
-	channel := 0
-	for i := range r.medium.Quantities {
-		quantity := &r.medium.Quantities[i]
-		for range quantity.Channels {
-			if value := r.measured[channel]; reads>>i&1 == 1 && !math.IsNaN(value) {
-				if r.settings.Noise > 0 {
-					value += r.settings.Noise * r.random.NormFloat64()
-				}
-				values[channel], mask[channel] = float32(clamp(value, -quantity.Limit, quantity.Limit)), 1
-			}
-			channel++
-		}
+func bit(set bool) uint32 {
+	if set {
+		return 1
 	}
+	return 0
 }
+
+// orZero is x if keep is 1, and 0 if keep is 0.
+func orZero(x float32, keep uint32) float32 { return math.Float32frombits(math.Float32bits(x) & -keep) }
 
 func clamp(x, low, high float64) float64 {
 	if x < low {

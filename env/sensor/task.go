@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -13,6 +14,7 @@ type Array struct {
 	Settings Settings
 	Medium   env.Medium
 	newTask  func() env.Task
+	stations func() []env.Station // made on first use
 }
 
 // maxQuantities is the number of bits in which a rig keeps a sensor's modalities.
@@ -30,6 +32,11 @@ func NewArray(newTask func() env.Task, resolved env.Values) (*Array, error) {
 		slices.ContainsFunc(m.Quantities, func(q env.Quantity) bool { return !(q.Limit > 0) }) {
 		return nil, errors.New("the task's medium needs bounds, a time step, and 1 to 63 quantities, each with a limit")
 	}
+	a.stations = sync.OnceValue(func() []env.Station {
+		rig := NewRig(field, &a.Medium)
+		rig.Begin(a.Settings, 0)
+		return rig.newStations()
+	})
 	var err error
 	a.Settings, err = Settle(resolved)
 	return a, err
@@ -75,6 +82,7 @@ func (t *Task) Spec() env.Spec {
 func (t *Task) Reset(seed uint64, pins env.Values) {
 	t.inner.Reset(seed, pins)
 	t.Begin(t.Array.Settings, seed)
+	t.stations = t.Array.stations()
 	x, y := t.field.Focus()
 	t.Fill(0, x, y)
 }
@@ -82,9 +90,21 @@ func (t *Task) Reset(seed uint64, pins env.Values) {
 // Step implements [env.Task].
 func (t *Task) Step(action []float32) env.Outcome {
 	outcome := t.inner.Step(action)
+	t.readNow()
+	return outcome
+}
+
+// StepAll implements [env.Lockstepper].
+func (t *Task) StepAll(turns []env.Turn) {
+	env.StepWrapped(turns)
+	for i := range turns {
+		turns[i].Task.(*Task).readNow()
+	}
+}
+
+func (t *Task) readNow() {
 	x, y := t.field.Focus()
 	t.Read(0, x, y)
-	return outcome
 }
 
 // Observe implements [env.Task].
@@ -104,7 +124,7 @@ const rigOverhead = 512
 // Bytes implements [env.Weigher].
 func (t *Task) Bytes() int {
 	w := &t.Window
-	bytes := rigOverhead + 4*(len(w.Values)+len(w.Positions)+len(w.Mask)) + 8*(len(t.positions)+len(t.reads))
+	bytes := rigOverhead + 4*(len(w.Values)+len(w.Positions)+len(w.Mask)) + 8*(len(t.positions)+len(t.reads)+len(t.measured))
 	if inner, ok := env.As[env.Weigher](t.inner); ok {
 		bytes += inner.Bytes()
 	}

@@ -83,29 +83,6 @@ func (c *course) at(x, y, t float64) state {
 	return state{x, y, t, u, v}
 }
 
-// stroke returns the swimmer's own velocity under an action. The heading is
-// π(1 + action), so 0 is upstream.
-func (c *course) stroke(action float32) (u, v float64) {
-	turn := float64(action)
-	turn -= 2 * math.RoundToEven(turn/2) // exact, however large the action
-	sin, cos := math.Sincos(math.Pi * turn)
-	return -c.SwimSpeed * cos, -c.SwimSpeed * sin
-}
-
-// advance swims for one step by the midpoint rule. It reports whether the
-// swimmer is lost: it touched a solid, and stopped, or ended outside the arena.
-func (c *course) advance(s state, strokeU, strokeV float64) (next state, lost bool) {
-	h := c.TimeStep / float64(c.substeps)
-	for range c.substeps {
-		u, v := c.flow.Velocity(s.x+h/2*(s.u+strokeU), s.y+h/2*(s.v+strokeV), s.t+h/2)
-		s = c.at(s.x+h*(u+strokeU), s.y+h*(v+strokeV), s.t+h)
-		if c.flow.Solid(s.x, s.y) {
-			return s, true
-		}
-	}
-	return s, !c.arena.Contains(s.x, s.y)
-}
-
 // phase returns the fraction of the shedding period that has passed at time t,
 // or that of the record if it does not repeat.
 func (c *course) phase(t float64) float64 {

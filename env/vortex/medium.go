@@ -1,8 +1,6 @@
 package vortex
 
 import (
-	"math"
-
 	"github.com/wakegym/wakegym/env"
 )
 
@@ -25,12 +23,21 @@ func (s *swimmer) Medium() env.Medium {
 }
 
 func (s *swimmer) Measure(x, y, t float64, values []float64) {
-	if s.flow.Solid(x, y) {
-		values[0], values[1], values[2] = math.NaN(), math.NaN(), math.NaN()
-		return
+	s.Survey([]float64{x, y}, t, values)
+}
+
+func (s *swimmer) Survey(positions []float64, t float64, values []float64) {
+	s.flow.Survey(positions, s.now.t+t, values)
+}
+
+func (s *swimmer) Station(positions []float64) env.Station {
+	station := s.flow.Station(positions)
+	if station == nil {
+		return nil
 	}
-	values[0], values[1] = s.flow.Velocity(x, y, s.now.t+t)
-	values[2] = s.flow.Pressure(x, y, s.now.t+t)
+	return func(instance env.Surveyor, t float64, values []float64) {
+		station.Survey(instance.(*swimmer).now.t+t, values)
+	}
 }
 
 func (s *swimmer) Focus() (x, y float64) { return s.now.x, s.now.y }

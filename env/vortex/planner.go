@@ -10,6 +10,8 @@ import (
 const (
 	// legDuration is about how long a plan holds a heading, if steps are shorter.
 	legDuration = 0.3
+	// probes is the number of headings tried from every place, to fit its reach.
+	probes = 3
 	// fanHeadings is the number of headings tried from a place near the target.
 	fanHeadings = 12
 	// A miss by less than nearMiss strides is polished by turning the last few
@@ -86,6 +88,19 @@ type place struct {
 	leg int32
 }
 
+// A trial is a heading to hold from a place.
+type trial struct {
+	from    *place
+	heading float32
+}
+
+// A result is how a leg went. It is cut short if the episode ends; afloat tells that it did not.
+type result struct {
+	end     state
+	afloat  bool
+	nearest approach
+}
+
 // A search holds the reachable set after some number of steps. It only reads its swimmer.
 type search struct {
 	*swimmer
@@ -101,6 +116,10 @@ type search struct {
 	// nearest is the best approach in the leg being swum, made by nearestLeg.
 	nearest    approach
 	nearestLeg leg
+
+	school  school
+	trials  []trial
+	results []result
 }
 
 func newSearch(s *swimmer, effort int) *search {
@@ -115,51 +134,92 @@ func newSearch(s *swimmer, effort int) *search {
 	}
 }
 
-// swim holds a heading for one leg, which begins after the given number of
-// steps. The leg is cut short if the episode ends; afloat tells that it did not.
-func (s *search) swim(from state, steps int, heading float32) (end state, afloat bool, nearest approach) {
-	strokeU, strokeV := s.stroke(heading)
-	end, afloat, nearest = from, true, never()
-	for last := steps + s.legSteps; afloat && steps < last; {
-		var lost bool
-		end, lost = s.advance(end, strokeU, strokeV)
-		steps++
-		if distance := s.distanceFrom(end); distance < nearest.distance {
-			nearest = approach{distance < s.SuccessRadius, steps, distance}
-		}
-		afloat = !lost && !nearest.arrived && steps < s.MaxSteps && end.t <= s.lastStep
+// swim holds the school's headings for one leg, which begins after the given
+// number of steps, and writes how each swim went.
+func (s *search) swim(steps int, results []result) {
+	school := &s.school
+	s.steer(school)
+	results = results[:school.size]
+	for i := range results {
+		results[i].afloat, results[i].nearest = true, never()
 	}
-	return end, afloat, nearest
+	for last, afloat := steps+s.legSteps, true; afloat && steps < last; {
+		s.advance(school)
+		steps, afloat = steps+1, false
+		for i := range results {
+			r, w := &results[i], &school.swims[i]
+			if !r.afloat {
+				continue
+			}
+			if distance := s.distanceFrom(w.state); distance < r.nearest.distance {
+				r.nearest = approach{distance < s.SuccessRadius, steps, distance}
+			}
+			r.end, r.afloat = w.state, !w.lost && !r.nearest.arrived && steps < s.MaxSteps && w.t <= s.lastStep
+			afloat = afloat || r.afloat
+		}
+	}
+	school.size = 0
 }
 
-// try swims the present leg from a place, and notes how near the target it came.
-func (s *search) try(from *place, heading float32) (end state, afloat bool) {
-	end, afloat, nearest := s.swim(from.state, s.steps, heading)
-	if nearest.beats(s.nearest) {
-		s.nearest, s.nearestLeg = nearest, leg{from.leg, heading}
+// swimAlone is swim for one swimmer.
+func (s *search) swimAlone(from state, steps int, heading float32) (end state, afloat bool, nearest approach) {
+	var r [1]result
+	s.school.add(&from, heading)
+	s.swim(steps, r[:])
+	return r[0].end, r[0].afloat, r[0].nearest
+}
+
+// try swims the present leg for each trial. It returns the results in room, if they fit.
+func (s *search) try(trials []trial, room []result) []result {
+	results := slices.Grow(room[:0], len(trials))[:len(trials)]
+	for i, t := range trials {
+		if s.school.add(&t.from.state, t.heading); s.school.size == schoolSize || i == len(trials)-1 {
+			s.swim(s.steps, results[i+1-s.school.size:])
+		}
 	}
-	return end, afloat
+	return results
+}
+
+// note keeps whichever of the trials came nearest to the target.
+func (s *search) note(trials []trial, results []result) {
+	for i, t := range trials {
+		if nearest := results[i].nearest; nearest.beats(s.nearest) {
+			s.nearest, s.nearestLeg = nearest, leg{t.from.leg, t.heading}
+		}
+	}
 }
 
 // swimLeg moves the reachable set on by one leg. It returns the route that came
 // nearest to the target in that leg, and whether the set reached new ground.
 func (s *search) swimLeg() (nearest route, newGround bool) {
-	s.nearest, s.reaches = never(), s.reaches[:0]
+	s.nearest, s.reaches, s.trials = never(), s.reaches[:0], s.trials[:0]
 	for i := range s.places {
-		reach := s.reachOf(&s.places[i])
+		for k := range probes {
+			s.trials = append(s.trials, trial{&s.places[i], float32(k-1) * 2 / 3})
+		}
+	}
+	results := s.try(s.trials, s.results)
+	for i := range s.places {
+		s.note(env.Row(s.trials, i, probes), env.Row(results, i, probes))
+		reach := s.reachOf(&s.places[i], env.Row(results, i, probes))
 		s.reaches = append(s.reaches, reach)
 		s.chart.draw(&reach, i)
 		s.makeForTarget(&s.places[i], &reach)
 	}
 
 	next := s.spares[:0]
+	s.trials = s.trials[:0]
 	newGround = s.chart.harvest(func(x, y float64, owner int) {
-		from, heading := &s.places[owner], s.reaches[owner].headingTo(x, y)
-		if end, afloat := s.try(from, heading); afloat {
-			next = append(next, place{end, int32(len(s.legs))})
-			s.legs = append(s.legs, leg{from.leg, heading})
-		}
+		s.trials = append(s.trials, trial{&s.places[owner], s.reaches[owner].headingTo(x, y)})
 	})
+	s.results = s.try(s.trials, results)
+	s.note(s.trials, s.results)
+	for i, t := range s.trials {
+		if r := &s.results[i]; r.afloat {
+			next = append(next, place{r.end, int32(len(s.legs))})
+			s.legs = append(s.legs, leg{t.from.leg, t.heading})
+		}
+	}
 
 	nearest = route{s.nearest, s.headingsOf(s.nearestLeg)}
 	if nearest.distance < s.SuccessRadius+nearMiss*s.stride {
@@ -173,13 +233,13 @@ func (s *search) swimLeg() (nearest route, newGround bool) {
 }
 
 // reachOf returns the curve on which a leg from a place can end, as the ellipse
-// that three headings suggest. Where they fail, the flow is taken to be uniform.
-func (s *search) reachOf(from *place) ellipse {
+// that its probes suggest. Where they fail, the flow is taken to be uniform.
+func (s *search) reachOf(from *place, probed []result) ellipse {
 	duration := s.TimeStep * float64(s.legSteps)
-	var ends [3]state
+	var ends [probes]state
 	whole := true
 	for i := range ends {
-		ends[i], _ = s.try(from, float32(i-1)*2/3)
+		ends[i] = probed[i].end
 		whole = whole && ends[i].t > from.t+duration-s.TimeStep/2 && !s.flow.Solid(ends[i].x, ends[i].y)
 	}
 	x, y := (ends[0].x+ends[1].x+ends[2].x)/3, (ends[0].y+ends[1].y+ends[2].y)/3
@@ -202,9 +262,12 @@ func (s *search) makeForTarget(from *place, reach *ellipse) {
 		return
 	}
 	aim := reach.headingTo(s.targetX, s.targetY)
-	for i := range fanHeadings {
-		s.try(from, turned(aim, 2*float64(i)/fanHeadings))
+	var fan [fanHeadings]trial
+	var room [fanHeadings]result
+	for i := range fan {
+		fan[i] = trial{from, turned(aim, 2*float64(i)/fanHeadings)}
 	}
+	s.note(fan[:], s.try(fan[:], room[:]))
 }
 
 // turned returns a heading turned by that many half turns, within [−1, 1].
@@ -226,7 +289,7 @@ func (s *search) follow(from state, first int, headings []float32) (end state, n
 	end, nearest = from, never()
 	for i, afloat := first, true; afloat && i < len(headings); i++ {
 		var next approach
-		if end, afloat, next = s.swim(end, i*s.legSteps, headings[i]); next.beats(nearest) {
+		if end, afloat, next = s.swimAlone(end, i*s.legSteps, headings[i]); next.beats(nearest) {
 			nearest = next
 		}
 	}
@@ -250,7 +313,7 @@ func (s *search) polish(r *route, legs int) {
 				}
 			}
 			r.headings[i] = kept
-			from, afloat, _ = s.swim(from, i*s.legSteps, kept)
+			from, afloat, _ = s.swimAlone(from, i*s.legSteps, kept)
 		}
 		if r.distance == before {
 			turn /= 2

@@ -93,14 +93,18 @@ func TestPlansAreDeterministic(t *testing.T) {
 // first step that succeeds, or 0. It drops only the states that share a square
 // of the given side with an earlier one.
 func exhaustiveSteps(s *swimmer, headings int, side float64) int {
+	var alone school
 	states := []state{s.now}
 	for step := 1; step <= s.MaxSteps; step++ {
 		var next []state
 		taken := map[[2]int32]bool{}
 		for heading := range headings {
-			strokeU, strokeV := s.stroke(2 * float32(heading) / float32(headings))
 			for _, from := range states {
-				end, lost := s.advance(from, strokeU, strokeV)
+				alone.size = 0
+				alone.add(&from, 2*float32(heading)/float32(headings))
+				s.steer(&alone)
+				s.advance(&alone)
+				end, lost := alone.swims[0].state, alone.swims[0].lost
 				if s.distanceFrom(end) < s.SuccessRadius {
 					return step
 				}

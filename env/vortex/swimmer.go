@@ -3,6 +3,7 @@ package vortex
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -100,19 +101,40 @@ func (s *swimmer) distanceFrom(at state) float64 {
 }
 
 func (s *swimmer) Step(action []float32) env.Outcome {
-	strokeU, strokeV := s.stroke(action[0])
-	next, lost := s.advance(s.now, strokeU, strokeV)
-	distance := s.distanceFrom(next)
+	turn := [...]env.Turn{{Task: s, Action: action}}
+	s.StepAll(turn[:])
+	return turn[0].Outcome
+}
 
+func (s *swimmer) StepAll(turns []env.Turn) {
+	var school school
+	for turns := range slices.Chunk(turns, schoolSize) {
+		school.size = 0
+		for i := range turns {
+			school.add(&turns[i].Task.(*swimmer).now, turns[i].Action[0])
+		}
+		s.steer(&school)
+		s.advance(&school)
+		for i := range turns {
+			turns[i].Outcome = turns[i].Task.(*swimmer).arrive(&school.swims[i])
+		}
+	}
+}
+
+// arrive ends a step.
+func (s *swimmer) arrive(w *swim) env.Outcome {
+	distance := s.distanceFrom(w.state)
 	reward := s.ProgressReward*(s.distance-distance) - s.DistanceCost*distance - s.StepCost
 	s.success = distance < s.SuccessRadius
 	if s.success {
 		reward += s.SuccessReward
-	} else if lost {
+	} else if w.lost {
 		reward -= s.ExitCost
 	}
-	s.before, s.now, s.distance, s.heading = s.now, next, distance, [2]float64{strokeU, strokeV}
-	return env.Outcome{Reward: reward, Terminated: s.success || lost, Truncated: next.t > s.lastStep}
+	s.before = s.now
+	s.now = w.state
+	s.distance, s.heading[0], s.heading[1] = distance, w.strokeU, w.strokeV
+	return env.Outcome{Reward: reward, Terminated: s.success || w.lost, Truncated: w.t > s.lastStep}
 }
 
 func (s *swimmer) Observe(obs []float32, info []float64) {
