@@ -28,6 +28,7 @@ type handler struct {
 	// When serving ends the sessions drain; when patience does, they are cut off.
 	serving, patience context.Context
 	lastSession       atomic.Int64
+	vigilTaken        atomic.Bool
 	// Each request holds a read lock on busy, so taking the write lock waits for
 	// them all: http.Server forgets a connection once it is a WebSocket.
 	busy sync.RWMutex
@@ -99,7 +100,7 @@ func (h *handler) converse(w http.ResponseWriter, r *http.Request) {
 	session := newSession(h.lastSession.Add(1), h.Server, &h.feeds, account)
 	log, began := session.log, time.Now()
 	log.Info("session opened", "client", r.RemoteAddr)
-	c := &connection{socket: socket, session: session, limits: h.ledger.limits}
+	c := &connection{socket: socket, session: session, limits: h.ledger.limits, vigil: newVigil(socket.NetConn(), &h.vigilTaken)}
 	end := c.run(h.serving)
 	if err := c.session.close(); err != nil {
 		log.Error("session failed", "error", err)
