@@ -27,13 +27,13 @@ var ErrFilmFull = errors.New("the frames of a GIF may have 2^29 pixels in all")
 type Film struct {
 	gif     gif.GIF
 	palette color.Palette
-	nearest map[[3]byte]uint8
+	nearest map[uint32]uint8
 }
 
 // NewFilm returns a film without frames.
 func NewFilm() *Film {
 	field := shades(filmShades)
-	f := &Film{nearest: map[[3]byte]uint8{}}
+	f := &Film{nearest: map[uint32]uint8{}}
 	for _, shade := range field {
 		f.palette = append(f.palette, shade)
 	}
@@ -61,10 +61,11 @@ func (f *Film) Add(rgb []byte, width, height int) error {
 	frame := image.NewPaletted(image.Rect(0, 0, width, height), f.palette)
 	for i := range frame.Pix {
 		colour := [3]byte(rgb[3*i:])
-		index, known := f.nearest[colour]
+		key := uint32(colour[0])<<16 | uint32(colour[1])<<8 | uint32(colour[2]) // maps are fastest with such keys
+		index, known := f.nearest[key]
 		if !known {
 			index = uint8(f.palette.Index(color.RGBA{colour[0], colour[1], colour[2], 0xff}))
-			f.nearest[colour] = index
+			f.nearest[key] = index
 		}
 		frame.Pix[i] = index
 	}

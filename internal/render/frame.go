@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"image/png"
 	"math"
+	"sync"
 
 	"gonum.org/v1/plot/palette/moreland"
 
@@ -94,12 +95,19 @@ func shades(count int) []color.RGBA {
 	return colours
 }
 
+var fieldShades = sync.OnceValue(func() []color.RGBA { return shades(255) })
+
 // field samples every other pixel of every other row, and interpolates the rest.
 func (v *view) field() {
-	colours, width := shades(255), v.Rect.Dx()
+	colours, width := fieldShades(), v.Rect.Dx()
+	xs := make([]float64, width/2+1)
+	for i := range xs {
+		xs[i], _ = v.place(point{x: float64(2*i) + 0.5})
+	}
 	sample := func(levels []float32, row int) {
-		for i := range levels {
-			level := v.scene.Field(v.place(point{float64(2*i) + 0.5, float64(row) + 0.5}))
+		_, y := v.place(point{y: float64(row) + 0.5})
+		for i, x := range xs {
+			level := v.scene.Field(x, y)
 			if level != 0 { // a field that is zero throughout has no scale
 				level = max(-2, min(level/v.scene.Scale, 2))
 			}
@@ -129,9 +137,9 @@ func (v *view) field() {
 
 // RGB returns a frame's rows from the top, with three bytes for each pixel.
 func RGB(frame *image.RGBA) []byte {
-	rgb := make([]byte, 0, len(frame.Pix)/4*3)
-	for i := 0; i < len(frame.Pix); i += 4 {
-		rgb = append(rgb, frame.Pix[i], frame.Pix[i+1], frame.Pix[i+2])
+	rgb := make([]byte, len(frame.Pix)/4*3)
+	for i := range len(frame.Pix) / 4 {
+		*(*[3]byte)(rgb[3*i:]) = [3]byte(frame.Pix[4*i:])
 	}
 	return rgb
 }
