@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from wakegym.connection import Connection, Message, ServerError
 from wakegym.endpoint import Endpoint
-from wakegym.fields import Array, InfoLayout, Layout, ObservationLayout
+from wakegym.fields import FLOAT32, Array, InfoLayout, Layout, ObservationLayout
 
 NAMESPACE = "wakegym/"
 
@@ -62,7 +62,7 @@ class Batch:
         return self._begin(request, every_slot=mask is None or bool(mask.all()))
 
     def step(self, actions: ArrayLike, mask: Array | None = None) -> Message:
-        rows = np.asarray(actions, "<f4")
+        rows = np.asarray(actions, FLOAT32)
         if self.size > 1 and rows.shape[:1] != (self.size,):
             raise ValueError(f"actions must have the shape {(self.size, self.action.size)}, not {rows.shape}")
         request = {"op": "step", "actions": rows.tobytes()}

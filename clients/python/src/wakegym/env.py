@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from wakegym.batch import Batch
 from wakegym.camera import Camera, render_metadata
 from wakegym.connection import Message
-from wakegym.fields import Info, Observation
+from wakegym.fields import FLOAT32, Info, Observation
 from wakegym.registration import PublicSpec
 
 _REWARD = struct.Struct("<f")
@@ -65,5 +65,5 @@ class Env(PublicSpec, gymnasium.Env[Observation, ArrayLike]):
         self._batch.close()
 
     def _observe(self, reply: Message) -> tuple[Observation, Info]:
-        obs, info = np.frombuffer(reply["obs"], "<f4"), np.frombuffer(reply["info"], "<f8")
-        return self._batch.observation.present(obs), self._batch.info.one(info)
+        obs = np.frombuffer(reply["obs"], FLOAT32)
+        return self._batch.observation.present(obs), self._batch.info.one(reply["info"])

@@ -1,6 +1,7 @@
 """Rows of numbers as Gymnasium's spaces, observations and infos."""
 
 import math
+import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,9 @@ from wakegym.connection import Message
 Array = NDArray[Any]
 Observation = Any  # an Array, or a dict of them; which one is known only at run time
 Info = dict[str, Any]
+
+# Given as a string, a type would be parsed in every call.
+FLOAT32, FLOAT64 = np.dtype("<f4"), np.dtype("<f8")
 
 _INFO_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float}
 
@@ -83,14 +87,19 @@ class InfoLayout(Layout):
     def __init__(self, declared: Sequence[Message]) -> None:
         super().__init__(declared)
         self.fields += [field._replace(name="is_success") for field in self.fields if field.name == "success"]
+        self._format = f"<{self.size}d"
 
-    def one(self, row: Array) -> Info:
-        """Returns a row's fields, with scalars as Python's own."""
-        numbers = row.tolist()
-        return {
-            name: row[place].reshape(shape).astype(kind) if shape else kind(numbers[place.start])
-            for name, kind, shape, place, _, _ in self.fields
-        }
+    def one(self, row: bytes) -> Info:
+        """Returns the fields of a row as the server sent it, with scalars as Python's own."""
+        numbers, info = struct.unpack(self._format, row), {}
+        for name, kind, shape, place, _, _ in self.fields:
+            if not shape:
+                info[name] = kind(numbers[place.start])
+            elif len(shape) == 1:
+                info[name] = np.array(numbers[place], kind)
+            else:
+                info[name] = np.array(numbers[place], kind).reshape(shape)
+        return info
 
     def each(self, rows: Array) -> list[Info]:
         """Returns what `one` does for each row, in less time."""
@@ -118,4 +127,9 @@ class InfoLayout(Layout):
 
 
 def _column(rows: Array, field: Field) -> Array:
-    return rows[:, field.place].reshape(len(rows), *field.shape).astype(field.kind)
+    if not field.shape:
+        return rows[:, field.place.start].astype(field.kind)
+    # NumPy copies a strided list of opaque items far faster than as many short rows.
+    part = rows[:, field.place]
+    packed = part.view(f"V{part.itemsize * part.shape[1]}").copy().view(rows.dtype)
+    return packed.reshape(len(rows), *field.shape).astype(field.kind, copy=False)

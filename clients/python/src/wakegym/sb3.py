@@ -1,5 +1,6 @@
 """A batch as a Stable-Baselines3 VecEnv."""
 
+import itertools
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from wakegym.camera import Camera, render_metadata
-from wakegym.fields import Array, Info, Observation
+from wakegym.fields import Array, Observation
 from wakegym.slots import Slots, Tables
 
 
@@ -64,16 +65,20 @@ class SB3VecEnv(VecEnv):
         if self._full_info:
             infos = [info | {"TimeLimit.truncated": False} for info in self._batch.info.each(tables.info)]
         else:
-            infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
-        ended = np.flatnonzero(tables.ended).tolist()
-        final_infos, final_obs = (
+            infos = list(map(dict.copy, itertools.repeat({"TimeLimit.truncated": False}, self.num_envs)))
+        ended, now = tables.ended.nonzero()[0], time.monotonic() - self._made_at
+        for slot, info, obs, truncated, total, length in zip(
+            ended.tolist(),
             self._batch.info.each(tables.final_info),
             self._batch.observation.each(tables.final_obs),
-        )
-        for slot, info, obs in zip(ended, final_infos, final_obs, strict=True):
+            tables.truncated[ended].tolist(),
+            self._returns[ended].tolist(),
+            self._lengths[ended].tolist(),
+            strict=True,
+        ):
             info["terminal_observation"] = obs
-            info["TimeLimit.truncated"] = tables.truncated.item(slot)
-            info["episode"] = self._episode(slot)
+            info["TimeLimit.truncated"] = truncated
+            info["episode"] = {"r": total, "l": length, "t": now}
             infos[slot] = info
         return self._started(tables, tables.ended), tables.reward.copy(), tables.ended, infos
 
@@ -106,13 +111,9 @@ class SB3VecEnv(VecEnv):
         """Answers yes for Monitor, whose "episode" infos the slots have."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
-    def _episode(self, slot: int) -> Info:
-        return {"r": self._returns.item(slot), "l": self._lengths.item(slot), "t": time.monotonic() - self._made_at}
-
     def _started(self, tables: Tables, started: Array) -> Observation:
-        self._returns[started] = self._lengths[started] = 0
-        for slot, info in zip(
-            np.flatnonzero(started).tolist(), self._batch.info.each(tables.info[started]), strict=True
-        ):
+        slots = started.nonzero()[0]
+        self._returns[slots] = self._lengths[slots] = 0
+        for slot, info in zip(slots.tolist(), self._batch.info.each(tables.info.take(slots, 0)), strict=True):
             self.reset_infos[slot] = info
         return self._batch.observation.present(tables.obs)

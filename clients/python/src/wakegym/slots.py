@@ -8,18 +8,18 @@ from numpy.typing import ArrayLike
 
 from wakegym.batch import Batch
 from wakegym.connection import Message
-from wakegym.fields import Array
+from wakegym.fields import FLOAT32, FLOAT64, Array
 
 
 class Tables:
     """Read-only views of a reply, with one row per slot. The final tables have one per slot that has ended."""
 
     def __init__(self, batch: Batch, reply: Message) -> None:
-        self.obs: Array = np.frombuffer(reply["obs"], "<f4").reshape(-1, batch.observation.size)
-        self.info: Array = np.frombuffer(reply["info"], "<f8").reshape(-1, batch.info.size)
-        self.final_obs: Array = np.frombuffer(reply["final_obs"], "<f4").reshape(-1, batch.observation.size)
-        self.final_info: Array = np.frombuffer(reply["final_info"], "<f8").reshape(-1, batch.info.size)
-        self.reward: Array = np.frombuffer(reply["reward"], "<f4")
+        self.obs: Array = np.frombuffer(reply["obs"], FLOAT32).reshape(-1, batch.observation.size)
+        self.info: Array = np.frombuffer(reply["info"], FLOAT64).reshape(-1, batch.info.size)
+        self.final_obs: Array = np.frombuffer(reply["final_obs"], FLOAT32).reshape(-1, batch.observation.size)
+        self.final_info: Array = np.frombuffer(reply["final_info"], FLOAT64).reshape(-1, batch.info.size)
+        self.reward: Array = np.frombuffer(reply["reward"], FLOAT32)
         self.terminated: Array = np.frombuffer(reply["terminated"], bool)
         self.truncated: Array = np.frombuffer(reply["truncated"], bool)
         self.active: Array = np.frombuffer(reply["active"], bool)
@@ -29,7 +29,7 @@ class Tables:
 def with_rows(table: Array, mask: Array, rows: Array) -> Array:
     """Returns a copy of the table in which `rows` replace those that the mask selects."""
     table = table.copy()
-    table[np.flatnonzero(mask)] = rows
+    table[mask.nonzero()[0]] = rows
     return table
 
 
