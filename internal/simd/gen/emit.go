@@ -26,9 +26,7 @@ type kernel struct {
 
 // emit returns the generated files of a family, keyed by the end of their names.
 func emit(family func(*Target)) (map[string][]byte, error) {
-	avx2 := &Target{Name: "AVX2", Lanes: 8, Registers: 16}
-	avx512 := &Target{Name: "AVX512", Lanes: 16, Registers: 32}
-	arm := &Target{Name: "NEON", Lanes: 4, Registers: neon.Vectors}
+	avx2, avx512, arm := newAVX2(), newAVX512(), newNEON()
 	amd64, err := assembleX86(family, avx2, avx512)
 	if err != nil {
 		return nil, err
@@ -60,15 +58,15 @@ func describe(family func(*Target), targets ...*Target) (*ir.File, error) {
 	return context.Result()
 }
 
-func assembleX86(family func(*Target), avx2, avx512 *Target) ([]byte, error) {
-	file, err := describe(family, avx2, avx512)
+func assembleX86(family func(*Target), targets ...*Target) ([]byte, error) {
+	file, err := describe(family, targets...)
 	if err != nil {
 		return nil, err
 	}
 	if err := pass.Compile.Execute(file); err != nil {
 		return nil, err
 	}
-	if err := checkFits(file, avx2); err != nil {
+	if err := checkFits(file, newAVX2()); err != nil {
 		return nil, err
 	}
 	return printer.NewGoAsm(printer.Config{Name: "internal/simd/gen"}).Print(file)

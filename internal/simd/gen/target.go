@@ -14,6 +14,8 @@ import (
 	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/wakegym/wakegym/internal/simd/gen/neon"
 )
 
 // Short names for avo's operands.
@@ -37,6 +39,10 @@ type Target struct {
 	constants map[string]bool // data already in the file
 	labels    int
 }
+
+func newAVX2() *Target   { return &Target{Name: "AVX2", Lanes: 8, Registers: 16} }
+func newAVX512() *Target { return &Target{Name: "AVX512", Lanes: 16, Registers: 32} }
+func newNEON() *Target   { return &Target{Name: "NEON", Lanes: 4, Registers: neon.Vectors} }
 
 // Wide reports whether the target is AVX-512.
 func (t *Target) Wide() bool { return t.Lanes == 16 }

@@ -110,8 +110,8 @@ func (r *routine) operate(in *ir.Instruction, operation integerOperation) {
 		r.emit(mnemonic, result, result)
 	case "SHLQ", "SHRQ", "SARQ":
 		count, constant := constantValue(first)
-		if !constant || count < 1 || count > 63 {
-			r.refuse("a shift needs a constant count from 1 to 63")
+		if !constant || count < 1 || count > 63 || len(in.Operands) != 2 {
+			r.refuse("a shift needs one word and a constant count from 1 to 63")
 		}
 		r.emit(mnemonic, immediate(count), result)
 	case "IMULQ":
