@@ -73,6 +73,8 @@ func TestOddPlacesAndTimesAreBroughtIntoRange(t *testing.T) {
 		{{nan, nan, nan}, {-1, -2, 0}},
 		{{1, 0.2, -1e-300}, {1, 0.2, 0}},
 		{{1, 0.2, inf}, {1, 0.2, 0}},
+		{{1, 0.2, 1e300}, {1, 0.2, 0}},
+		{{1, 0.2, -1e300}, {1, 0.2, 0}},
 		{{1, 0.2, -3 * knownPeriod}, {1, 0.2, 0}},
 	} {
 		odd, plain := same[0], same[1]

@@ -128,7 +128,7 @@ func (f *Flow) locateTimes(cells []simd.Cell, times []float64) {
 // locateTime returns the frame before t and the fraction of the way to the next,
 // if frames divide a period evenly. It is small enough to be inlined.
 func (f *Flow) locateTime(t float64) (frame int, along float32) {
-	phase := t * f.frequency
+	phase := float64(t * f.frequency) // fused with the subtraction, it could leave a negative place
 	place := (phase - math.Floor(phase)) * float64(f.frames-1)
 	if !(place < float64(f.frames-1)) { // rounded up to a whole period, or not finite
 		place = 0
