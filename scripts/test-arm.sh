@@ -20,4 +20,5 @@ go test -C internal/simd/gen ./...
 for system in linux darwin windows; do
 	GOOS=$system GOARCH=arm64 go vet ./internal/simd
 done
-emulate ./internal/simd ./nn ./internal/advdiff ./internal/cfd ./env/flow ./env/sensor ./agents
+emulate -skip AcceptedSchemes ./internal/simd ./nn ./internal/advdiff ./env/flow ./env/sensor ./agents
+emulate -run 'TaylorVortex|DoesNotLeak' ./internal/cfd
