@@ -1,5 +1,6 @@
 """Rows of numbers as Gymnasium's spaces, observations and infos."""
 
+import functools
 import math
 import struct
 from collections.abc import Iterator, Sequence
@@ -126,10 +127,18 @@ class InfoLayout(Layout):
         return info
 
 
+def opaque_rows(table: Array) -> Array:
+    """Views each row of a table as one item, which NumPy moves far faster than it does a short row."""
+    return table.view(_opaque(table.itemsize * table.shape[1]))[:, 0]
+
+
+@functools.cache
+def _opaque(size: int) -> np.dtype[np.void]:
+    return np.dtype((np.void, size))
+
+
 def _column(rows: Array, field: Field) -> Array:
     if not field.shape:
         return rows[:, field.place.start].astype(field.kind)
-    # NumPy copies a strided list of opaque items far faster than as many short rows.
-    part = rows[:, field.place]
-    packed = part.view(f"V{part.itemsize * part.shape[1]}").copy().view(rows.dtype)
+    packed = opaque_rows(rows[:, field.place]).copy().view(rows.dtype)
     return packed.reshape(len(rows), *field.shape).astype(field.kind, copy=False)

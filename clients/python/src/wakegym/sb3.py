@@ -12,7 +12,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from wakegym.camera import Camera, render_metadata
-from wakegym.fields import Array, Observation
+from wakegym.fields import Array, Info, Observation
 from wakegym.slots import Slots, Tables
 
 
@@ -40,6 +40,9 @@ class SB3VecEnv(VecEnv):
         self._batch = self._slots.batch
         self.description = self._batch.description
         self.render_mode = render_mode
+        # The info with which each slot's episode began, and whether `reset_infos` lacks it.
+        self._first_info = np.zeros((self._batch.size, self._batch.info.size))
+        self._unlisted = np.zeros(self._batch.size, bool)
         super().__init__(self._batch.size, self._batch.observation.space(), self._batch.action.box())
         self.metadata = render_metadata()
         self._full_info = full_info
@@ -48,6 +51,19 @@ class SB3VecEnv(VecEnv):
         self.seed(None if seed is None else int(seed))
         if seed is not None:
             self.action_space.seed(int(seed))
+
+    @property
+    def reset_infos(self) -> list[Info]:
+        """Is filled in when asked for, which few callers do."""
+        slots = self._unlisted.nonzero()[0]
+        for slot, info in zip(slots.tolist(), self._batch.info.each(self._first_info[slots]), strict=True):
+            self._reset_infos[slot] = info
+        self._unlisted[:] = False
+        return self._reset_infos
+
+    @reset_infos.setter
+    def reset_infos(self, infos: list[Info]) -> None:
+        self._reset_infos, self._unlisted[:] = infos, False
 
     def reset(self) -> Observation:
         tables = self._slots.reset(self._seeds, self._options)
@@ -114,6 +130,5 @@ class SB3VecEnv(VecEnv):
     def _started(self, tables: Tables, started: Array) -> Observation:
         slots = started.nonzero()[0]
         self._returns[slots] = self._lengths[slots] = 0
-        for slot, info in zip(slots.tolist(), self._batch.info.each(tables.info.take(slots, 0)), strict=True):
-            self.reset_infos[slot] = info
+        self._first_info[slots], self._unlisted[slots] = tables.info.take(slots, 0), True
         return self._batch.observation.present(tables.obs)

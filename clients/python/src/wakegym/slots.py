@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from wakegym.batch import Batch
 from wakegym.connection import Message
-from wakegym.fields import FLOAT32, FLOAT64, Array
+from wakegym.fields import FLOAT32, FLOAT64, Array, opaque_rows
 
 
 class Tables:
@@ -29,7 +29,7 @@ class Tables:
 def with_rows(table: Array, mask: Array, rows: Array) -> Array:
     """Returns a copy of the table in which `rows` replace those that the mask selects."""
     table = table.copy()
-    table[mask.nonzero()[0]] = rows
+    opaque_rows(table)[mask] = opaque_rows(rows)
     return table
 
 

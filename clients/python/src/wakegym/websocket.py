@@ -15,6 +15,7 @@ import struct
 import sys
 import weakref
 
+import numpy as np
 from websockets.client import ClientProtocol
 from websockets.exceptions import InvalidStatus, InvalidURI
 from websockets.frames import apply_mask  # type: ignore[attr-defined]
@@ -24,6 +25,7 @@ from websockets.uri import WebSocketURI, parse_uri
 
 _SUBPROTOCOL = Subprotocol("wakegym.v1")
 _DIAL_SECONDS = 10
+_BUFFER_BYTES = 1 << 16
 _MAX_MESSAGE_BYTES = 2**31 - 1
 # A request may take any time, so there is no timeout. Keepalive finds a dead host in about half a minute.
 _KEEPALIVE = {"TCP_KEEPALIVE" if sys.platform == "darwin" else "TCP_KEEPIDLE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 4}
@@ -45,7 +47,8 @@ class WebSocket:
             raise ValueError(f"{url!r} is not a server's URL, which is like ws://127.0.0.1:8765") from None
         self.socket = _dial(address, _tls_context(ca_file) if address.secure else None)
         raw = self.socket.makefile("rb", 0)
-        self._reader = io.BufferedReader(raw, 1 << 16)
+        self._reader = io.BufferedReader(raw, _BUFFER_BYTES)
+        self._room = np.empty(0, np.uint8)
         # Closes this process's descriptor, and tells the server nothing.
         self.release = weakref.finalize(self, _release, raw, self.socket)
         self._shake_hands(address, token)
@@ -61,7 +64,8 @@ class WebSocket:
             header = struct.pack("!BBQ4s", _FINAL | opcode, _MASKED | 127, size, key)
         self.socket.sendall(header + apply_mask(payload, key))
 
-    def receive(self) -> bytes:
+    def receive(self) -> bytes | memoryview:
+        """Returns the next message, which is valid until the next call."""
         parts: list[bytes] = []
         room = _MAX_MESSAGE_BYTES
         while True:
@@ -72,6 +76,8 @@ class WebSocket:
                 size = int.from_bytes(self._read(2 if size == 126 else 8), "big")
             if (room := room - size) < 0:
                 raise ConnectionError(f"it sent a message of more than {_MAX_MESSAGE_BYTES} bytes")
+            if flags == _FINAL | _BINARY and not parts:
+                return self._read(size) if size < _BUFFER_BYTES else self._read_long(size)
             opcode, payload = flags & ~_FINAL, self._read(size)
             if opcode != (_CONTINUATION if parts else _BINARY):
                 self._handle_control(opcode, payload)
@@ -87,6 +93,15 @@ class WebSocket:
     def _read(self, size: int) -> bytes:
         data = self._reader.read(size)
         if len(data) < size:
+            raise ConnectionError("the connection ended")
+        return data
+
+    def _read_long(self, size: int) -> memoryview:
+        """Reads into memory that is kept, because a new block costs a page fault for every few kilobytes."""
+        if not size <= len(self._room) <= 4 * size:
+            self._room = np.empty(size + size // 4, np.uint8)
+        data = self._room[:size].data
+        if self._reader.readinto(data) < size:
             raise ConnectionError("the connection ended")
         return data
 
