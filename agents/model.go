@@ -64,7 +64,9 @@ func (m *Model) Forward(shard int, x []float32, rows int) []float32 {
 func (m *Model) Backward(shard int, dy []float32) { m.passes[shard].Backward(dy, m.grads[shard]) }
 
 // InputGrad is [nn.Pass.InputGrad] for one shard.
-func (m *Model) InputGrad(shard int, dy []float32) []float32 { return m.passes[shard].InputGrad(dy) }
+func (m *Model) InputGrad(shard int, dy []float32, trailing int) []float32 {
+	return m.passes[shard].InputGrad(dy, trailing)
+}
 
 // Gradient sums the shards' gradients. Call it once after every shard's Backward.
 func (m *Model) Gradient() []float32 {

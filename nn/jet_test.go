@@ -84,7 +84,7 @@ func TestChainIsBackwardAndInputGrad(t *testing.T) {
 		got, want := make([]float32, len(net.Params())), make([]float32, len(net.Params()))
 		pass.Forward(x, 4)
 		pass.Backward(dy, want)
-		all := slices.Clone(pass.InputGrad(dy))
+		all := slices.Clone(pass.InputGrad(dy, net.arch.Inputs))
 		if leading := pass.Chain(dy, got, 2); !slices.Equal(got, want) || !slices.Equal(leading[6:], all[9:11]) {
 			t.Errorf("with hidden layers %v, Chain disagrees", hidden)
 		}

@@ -79,17 +79,20 @@ func (p *Pass) Backward(dy, grad []float32) {
 }
 
 // InputGrad returns, for each row of the last Forward, the gradient of Σ dy × y
-// with respect to the inputs outside the image, in order. The result belongs to
-// the pass and lasts until its next InputGrad.
-func (p *Pass) InputGrad(dy []float32) []float32 {
+// with respect to the trailing inputs, which must lie outside the image. The
+// result belongs to the pass and lasts until its next InputGrad.
+func (p *Pass) InputGrad(dy []float32, trailing int) []float32 {
 	n := p.net
+	if trailing > n.arch.others() {
+		panic(fmt.Sprintf("nn: InputGrad of %d inputs, where %d lie outside the image", trailing, n.arch.others()))
+	}
 	delta := p.outputDelta(dy)
 	for i := len(n.layers) - 1; i > n.convs; i-- {
 		delta = p.stepBack(i, delta)
 	}
-	first, others := &n.layers[n.convs], n.arch.others()
-	grad := simd.Dense(p.inputGrad[:p.rows*others], p.rows, others)
-	simd.Gemm(grad, delta.View(), first.transposed(n.transposed).Columns(first.in-others, others), simd.Fused{})
+	first := &n.layers[n.convs]
+	grad := simd.Dense(p.inputGrad[:p.rows*trailing], p.rows, trailing)
+	simd.Gemm(grad, delta.View(), first.transposed(n.transposed).Columns(first.in-trailing, trailing), simd.Fused{})
 	return grad.Data
 }
 

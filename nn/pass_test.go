@@ -92,7 +92,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		pass, grad := net.NewPass(rows), normals(rng, len(net.Params()))
 		pass.Forward(x, rows)
 		pass.Backward(dy, grad)
-		inputGrad := pass.InputGrad(dy)
+		inputGrad := pass.InputGrad(dy, arch.others())
 
 		plain, inputs := newReference(net), widen(x)
 		for i := range grad {
@@ -116,11 +116,11 @@ func TestRowsAreIndependent(t *testing.T) {
 		in, out, others := net.arch.Inputs, net.arch.Outputs, net.arch.others()
 		x, dy := normals(rng, rows*in), normals(rng, rows*out)
 		whole, part := net.NewPass(rows), net.NewPass(rows)
-		y, dx := whole.Forward(x, rows), whole.InputGrad(dy)
+		y, dx := whole.Forward(x, rows), whole.InputGrad(dy, others)
 		for from := range rows {
 			n := 1 + rng.IntN(rows-from)
 			if !slices.Equal(part.Forward(x[from*in:], n), y[from*out:][:n*out]) ||
-				!slices.Equal(part.InputGrad(dy[from*out:]), dx[from*others:][:n*others]) {
+				!slices.Equal(part.InputGrad(dy[from*out:], others), dx[from*others:][:n*others]) {
 				t.Fatalf("%d rows from row %d differ from the whole batch", n, from)
 			}
 		}
@@ -132,7 +132,7 @@ func TestNoRowsGiveZeroGradient(t *testing.T) {
 		pass, grad := net.NewPass(4), normals(rng, len(net.Params()))
 		y := pass.Forward(nil, 0)
 		pass.Backward(nil, grad)
-		if len(y)+len(pass.InputGrad(nil)) > 0 || simd.SumSquares(grad) != 0 {
+		if len(y)+len(pass.InputGrad(nil, net.arch.others())) > 0 || simd.SumSquares(grad) != 0 {
 			t.Error("an empty batch has outputs or a gradient")
 		}
 	})
@@ -190,7 +190,7 @@ func TestTrainingAllocatesNothing(t *testing.T) {
 		if n := testing.AllocsPerRun(3, func() {
 			pass.Forward(x, rows)
 			pass.Backward(dy, grad)
-			pass.InputGrad(dy)
+			pass.InputGrad(dy, net.arch.others())
 			adam.Step(net.Params(), grad, 1e-3, 1)
 			net.Changed()
 			target.Track(net, 0.01)

@@ -24,9 +24,9 @@ type shard struct {
 
 // A verdict is what one critic makes of a shard.
 type verdict struct {
-	nextQ, q         []float32 // of triedNext and of tried
-	qGrad, inputGrad []float32
-	loss             float64
+	nextQ, q          []float32 // of triedNext and of tried
+	qGrad, actionGrad []float32
+	loss              float64
 }
 
 func newShard(index, rows, obsSize, actionSize int) *shard {

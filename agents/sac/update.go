@@ -116,7 +116,7 @@ func (u *update) backToAction(i int, s *shard) {
 			c.qGrad[row] = -u.weight
 		}
 	}
-	c.inputGrad = u.critics[i].InputGrad(s.index, c.qGrad)
+	c.actionGrad = u.critics[i].InputGrad(s.index, c.qGrad, u.collector.ActionSize)
 }
 
 // backActor differentiates equation 9, with a drawn from the actor:
@@ -124,15 +124,15 @@ func (u *update) backToAction(i int, s *shard) {
 //	loss = α log π(a | s) − min Q(s, a)
 func (u *update) backActor(s *shard) {
 	first, second := &s.critics[0], &s.critics[1]
-	size, width := u.collector.ActionSize, len(first.inputGrad)/s.rows
+	size := u.collector.ActionSize
 	var loss, entropy float64
 	for row, logProb := range s.drawn.logProbs {
 		loss += float64(u.weight * (u.alpha*logProb - min(first.q[row], second.q[row])))
 		entropy -= float64(u.weight * logProb)
 		outputGrad := env.Row(s.outputGrad, row, 2*size)
 		for k := range size {
-			at := (row+1)*width - size + k // the action comes last in a critic's input
-			outputGrad[k], outputGrad[size+k] = s.drawn.back(row*size+k, first.inputGrad[at]+second.inputGrad[at], u.weight*u.alpha)
+			at := row*size + k
+			outputGrad[k], outputGrad[size+k] = s.drawn.back(at, first.actionGrad[at]+second.actionGrad[at], u.weight*u.alpha)
 		}
 	}
 	s.actorLoss, s.entropy = loss, entropy
