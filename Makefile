@@ -1,9 +1,14 @@
-.PHONY: test test-all validate lint race docs generate speed peers fuzz soak test-slurm test-clients test-browser test-install dist
+.PHONY: test test-arm test-all validate lint race docs generate speed peers fuzz soak test-slurm test-clients test-browser test-install dist
 
 # Needs Go alone.
 test:
 	go test ./...
 	cd examples && go test ./...
+	cd internal/simd/gen && go test ./...
+
+# The arm64 build, under qemu-user.
+test-arm:
+	scripts/test-arm.sh
 
 # Adds the Python and JavaScript clients and the code of `make peers`, with their linters.
 test-all: test test-clients

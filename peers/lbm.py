@@ -10,14 +10,16 @@ from lbmpy import LBMConfig, LBMOptimisation, LBStencil, Method, Stencil, create
 from lbmpy.boundaries import QuadraticBounceBack
 from lbmpy.boundaries.boundaryhandling import LatticeBoltzmannBoundaryHandling
 from pystencils.timeloop import TimeLoop
+from scipy.ndimage import map_coordinates
 
-from peers import targets
+from peers import targets, wakefield
 from peers.sample import Sample, Samples
 
 Array = Any
 
 _REYNOLDS = 100
 _MEASURED_TIME = 14  # Enough to hold a whole period, wherever it starts.
+_LONGEST_PERIOD, _PHASE_SPACING = 6.3, 0.02
 
 
 class Case(NamedTuple):
@@ -36,6 +38,8 @@ class Case(NamedTuple):
 _CASES = {
     "coarse": (Case(cells=7, speed=0.15, upstream=9, downstream=15.5, half_width=7, duration=22), 1.0),
     "fine": (Case(cells=13, speed=0.13, upstream=17, downstream=15.5, half_width=14, duration=36), 0.25),
+    # The case that came nearest to the accuracy of wakegym's field.
+    "finest": (Case(cells=20, speed=0.07, upstream=24, downstream=20, half_width=22, duration=36), 0.25),
 }
 
 
@@ -124,6 +128,19 @@ class Wake:
         period = slice(*rises)
         return steps_per_time / (stride * (last - first)), drag[period].mean(), np.ptp(lift[period]) / 2
 
+    def field_error(self) -> float:
+        """Runs on for a period, and returns the error of the velocity at the phase that fits best."""
+        case, errors = self.case, []
+        at = wakefield.points() * case.cells + 0.5 + self.centre[:, None]
+        steps_per_time = case.cells / case.speed
+        stride = 2 * max(1, round(_PHASE_SPACING * steps_per_time / 2))
+        for _ in range(round(_LONGEST_PERIOD * steps_per_time / stride)):
+            self.loop.run(stride)
+            f = self.data.cpu_arrays["f"]
+            populations = [map_coordinates(f[..., i], at, order=1, mode="nearest") for i in range(f.shape[-1])]
+            errors.append(wakefield.error(self.directions.T @ populations / case.speed))
+        return min(errors)
+
 
 def solve(accuracy: str) -> Samples:
     case, share = _CASES[accuracy]
@@ -131,4 +148,5 @@ def solve(accuracy: str) -> Samples:
     while True:
         start = time.perf_counter()
         shedding = wake.shedding()
-        yield Sample(time.perf_counter() - start, targets.judge_wake(*shedding, share))
+        seconds = time.perf_counter() - start
+        yield Sample(seconds, targets.judge_wake(*shedding, wake.field_error(), share))

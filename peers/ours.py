@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from peers import program, targets
+from peers import program, targets, wakefield
 from peers.sample import ROUND_SECONDS, Sample, Samples
 from wakegym.private import program as binary
 
@@ -81,4 +81,5 @@ def flow_solve() -> Samples:
             printed = program.wakegym("flow", "solve", "--re", 100, "--out", f"{directory}/wake.flow", "--json")
             seconds = time.perf_counter() - start
         wake = json.loads(printed)
-        yield Sample(seconds, targets.judge_wake(wake["strouhal"], wake["mean_drag"], wake["lift_amplitude"]))
+        shedding = wake["strouhal"], wake["mean_drag"], wake["lift_amplitude"]
+        yield Sample(seconds, targets.judge_wake(*shedding, wakefield.solved_error()))

@@ -27,6 +27,7 @@ if ! install --requirements "$here/requirements.txt"; then
 	done
 fi
 
+rm -f "$venv/wakefield.json"
 # Compilation is never timed. Keeping its results only shortens the wait.
 export JAX_COMPILATION_CACHE_DIR=$venv/cache/jax JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0 JAX_PLATFORMS=cpu
 export PYTHONPATH=$here/.. PYTHONWARNINGS=ignore

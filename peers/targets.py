@@ -17,10 +17,10 @@ def reached(seconds: float, steps: int) -> Sample:
     return Sample(seconds, f"{steps / 1e6:.2f} M steps")
 
 
-def judge_wake(strouhal: float, mean_drag: float, lift_amplitude: float, share: float = 1) -> str:
-    """Lists the three values, and flags any that is further from its reference than that share of its tolerance."""
+def judge_wake(strouhal: float, mean_drag: float, lift_amplitude: float, field_error: float, share: float = 1) -> str:
+    """Lists the values, and flags any that is further from its reference than that share of its tolerance."""
     verdicts = []
     for (name, (reference, tolerance)), value in zip(_WAKE.items(), (strouhal, mean_drag, lift_amplitude), strict=True):
         within = abs(value / reference - 1) <= share * tolerance
         verdicts.append(f"{name} {value:.4g}" + ("" if within else " (out of tolerance)"))
-    return ", ".join(verdicts)
+    return ", ".join([*verdicts, f"field error {field_error:.3f}"])

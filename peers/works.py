@@ -41,6 +41,9 @@ def works(cores: int) -> dict[str, Work]:
     def versus(title: str, unit: str, ours: Side, ratio: float, *peers: Side) -> Work:
         return Work(title, unit, (Goal(ours, peers, ratio),))
 
+    def lbmpy(case: str, recorded: float | None = None) -> tuple[Side, ...]:
+        return (Side(f"lbmpy, {case}", Call("lbm.solve", (case,)), openmp, recorded=recorded),)
+
     envpool = (Side("EnvPool", Call("stepping.envpool", (1024,)), threads("ENVPOOL_THREADS")),)
     same_step = Side("same-step", Call("stepping.vector", (1024, "SameStep")))
     solver = Side("wakegym", Call("ours.flow_solve"))
@@ -87,13 +90,12 @@ def works(cores: int) -> dict[str, Work]:
             Side("JAX", Call("pir_jax.steps"), xla, recorded=136),
         ),
         "flow": Work(
-            "The wake at Re 100, within the tolerances",
+            "The wake at Re 100, as accurate a field",
             "s",
             (
-                Goal(solver, (Side("lbmpy, coarse", Call("lbm.solve", ("coarse",)), openmp, recorded=10),), 1),
-                Goal(
-                    solver, (Side("lbmpy, fine", Call("lbm.solve", ("fine",)), openmp),), 1, "within a quarter of them"
-                ),
+                Goal(solver, lbmpy("finest", recorded=10), 1),
+                Goal(solver, lbmpy("fine"), variant="St, Cd and Cl alone, within a quarter of their tolerances"),
+                Goal(solver, lbmpy("coarse"), variant="the same, within their tolerances"),
             ),
         ),
     }

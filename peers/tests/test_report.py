@@ -44,4 +44,6 @@ def test_a_missing_peer_is_named_and_its_earlier_figure_stands_in():
 
 
 def test_a_wake_outside_its_tolerances_is_flagged():
-    assert targets.judge_wake(0.169, 1.43, 0.3) == "St 0.169, Cd 1.43 (out of tolerance), Cl 0.3"
+    assert (
+        targets.judge_wake(0.169, 1.43, 0.3, 0.05) == "St 0.169, Cd 1.43 (out of tolerance), Cl 0.3, field error 0.050"
+    )
