@@ -3,7 +3,7 @@
 package render
 
 import (
-	"bytes"
+	"image"
 	"image/color"
 
 	"gonum.org/v1/plot"
@@ -43,8 +43,8 @@ func newPlot(title string) *plot.Plot {
 // figure lays out panels of the given size under a title.
 func figure(title string, panels []*plot.Plot, columns int, width, height vg.Length) ([]byte, error) {
 	rows := (len(panels) + columns - 1) / columns
-	image := vgimg.NewWith(vgimg.UseWH(vg.Length(columns)*width, vg.Length(rows)*height+headerHeight), vgimg.UseDPI(110))
-	canvas := draw.New(image)
+	sheet := vgimg.NewWith(vgimg.UseWH(vg.Length(columns)*width, vg.Length(rows)*height+headerHeight), vgimg.UseDPI(110))
+	canvas := draw.New(sheet)
 	style := draw.TextStyle{Color: color.Black, Font: sans(11), XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: plot.DefaultTextHandler}
 	canvas.FillText(style, vg.Point{X: canvas.Center().X, Y: canvas.Max.Y - headerHeight/2}, title)
 
@@ -53,7 +53,5 @@ func figure(title string, panels []*plot.Plot, columns int, width, height vg.Len
 	for i, panel := range panels {
 		panel.Draw(tiles.At(body, i%columns, i/columns))
 	}
-	var png bytes.Buffer
-	_, err := vgimg.PngCanvas{Canvas: image}.WriteTo(&png)
-	return png.Bytes(), err
+	return PNG(sheet.Image().(*image.RGBA))
 }
