@@ -86,6 +86,13 @@ func TestScenariosThatDifferOnlyInWhatTheyObserveShareOnePlanner(t *testing.T) {
 	}
 }
 
+func TestBaselinesOfDifferentTasksNeverShareAFile(t *testing.T) {
+	run := newRun(t, `scenario = [{ env = "Vortex-v0", options = { swim_speed = 0.5 } }, { name = "usual", env = "Vortex-v0" }]`)
+	if len(run.Cells) != 2 || run.Cells[0].Name() == run.Cells[1].Name() {
+		t.Errorf("the first of %d cells is %s, as is the last", len(run.Cells), run.Cells[0].Name())
+	}
+}
+
 func TestAMistakeIsReportedWithItsLine(t *testing.T) {
 	for _, c := range []struct{ old, replacement, want string }{
 		{"steps = 1e3", "steps = ", ":1: "},
@@ -93,12 +100,17 @@ func TestAMistakeIsReportedWithItsLine(t *testing.T) {
 		{"steps = 1e3", "", ":5: this scenario has no budget"},
 		{"[3, 4]", "[3, 3]", ":2: seeds must be"},
 		{"episodes", "episode", `:3: unknown key "episode"`},
+		{"envs = 10, ", "}\nseeds = 2\n#", ":21: seeds is a key of the whole suite"},
+		{"eval_options", "eval_option", `:13: unknown key "eval_option"; the nearest is "eval_options"`},
+		{`algorithm = "ppo"`, `command = "python3 agent.py"`, ":19: expected a list in brackets, but got this string, in `command = "},
+		{`"target"`, "target", ":8: expected keyword \"true\", in `options = { observe = target }`"},
+		{twoScenarios, "baselines = [\"straight\"]\n[[scenario]]\nenv = \"Vortex\"", ":3: unknown environment"},
 		{"episodes = 10", "episodes = 0", ":3: option episodes must be"},
 		{"episodes = 10", `baselines = ["none"]`, `:3: unknown baseline "none"`},
 		{`"blind"`, `"../blind"`, ":6: this scenario needs a name"},
 		{`"blind"`, `"Faulty"`, `:11: the name "faulty" is taken`},
 		{`env = "Vortex-v0"`, `env = "Vortex"`, ":7: unknown environment"},
-		{`env = "Vortex-v0"`, `env = 1`, ":7: "},
+		{`env = "Vortex-v0"`, `env = 1`, ":7: expected text in quotes"},
 		{`"target"`, `"smell"`, ":8: option observe must be"},
 		{"fault_rate = 0.5", "sensor_count = 5", ":13: eval_options change the observation"},
 		{`sensors = "faulty"`, "sensor = 1", `:14: unknown option "sensor"`},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os/exec"
 	"path/filepath"
@@ -111,7 +110,7 @@ func (c *compiler) checkNames() {
 		if !valid.MatchString(*name) {
 			c.ok(fmt.Errorf("this %s needs a name of up to 64 letters, digits and . _ + -, not %s", table, env.Show(*name)), table, i, "name")
 		} else if taken[key] {
-			c.ok(fmt.Errorf("the name %q is taken", *name), table, i, "name")
+			c.ok(fmt.Errorf("the name %q is taken; give this %s a name of its own", *name, table), table, i, "name")
 		}
 		taken[key] = true
 	}
@@ -130,8 +129,9 @@ func (c *compiler) checkNames() {
 	}
 	if c.Baselines != nil {
 		var definitions []env.Definition
-		for _, s := range c.Scenarios {
-			d, _ := c.registry.Find(s.Env)
+		for i, s := range c.Scenarios {
+			d, err := c.registry.Find(s.Env)
+			c.ok(err, "scenario", i, "env")
 			definitions = append(definitions, d)
 		}
 		c.known("baseline", *c.Baselines, roster.Baselines(definitions...), "baselines")
@@ -230,88 +230,4 @@ func (f *File) program(name string) string {
 	}
 	absolute, _ := filepath.Abs(filepath.Join(f.Dir, name))
 	return absolute
-}
-
-// addBaselines gives a scenario those of the suite's baselines that apply. They
-// are shared with any earlier scenario that poses the same episodes.
-func (c *compiler) addBaselines(scenario string, d env.Definition, options env.Values) {
-	task, err := d.Problem(options)
-	if !c.ok(err) {
-		return
-	}
-	fingerprint, name := task.Spec.Fingerprint, d.ID
-	if len(options) > 0 {
-		name = scenario
-	}
-	if _, done := c.byTask[fingerprint]; !done {
-		_, plans := env.As[env.Planner](task.NewTask())
-		var planner *method
-		for _, agent := range roster.Baselines(d) {
-			if !slices.Contains(*cmp.Or(c.Baselines, &[]string{roster.Planner}), agent) || agent == roster.Planner && !plans {
-				continue
-			}
-			m := &method{scenario: name, agent: agent, train: task}
-			m.test, err = d.Problem(options.With(d.Baselines[agent].Options))
-			if c.ok(err); agent == roster.Planner {
-				planner = m
-			}
-			c.methods, c.byTask[fingerprint] = append(c.methods, m), append(c.byTask[fingerprint], m)
-		}
-		for _, m := range c.byTask[fingerprint] {
-			m.planner = planner
-		}
-	}
-	c.baselines[scenario] = c.byTask[fingerprint]
-}
-
-// addComparisons adds the file's comparisons, and one for each environment's
-// scenarios that none of those holds.
-func (c *compiler) addComparisons() {
-	entries := slices.Clone(c.Comparisons)
-	for i, s := range c.Scenarios {
-		if slices.ContainsFunc(c.Comparisons, func(e comparisonEntry) bool { return slices.Contains(e.Scenarios, s.Name) }) {
-			continue
-		}
-		title := s.Env
-		if s.Steps != nil {
-			title = fmt.Sprintf("%s, %d steps", s.Env, c.count(s.Steps, 1e12, "scenario", i, "steps"))
-		}
-		k := len(c.Comparisons) + slices.IndexFunc(entries[len(c.Comparisons):], func(e comparisonEntry) bool { return e.Title == title })
-		if k < len(c.Comparisons) {
-			k, entries = len(entries), append(entries, comparisonEntry{Title: title})
-		}
-		entries[k].Scenarios = append(entries[k].Scenarios, s.Name)
-	}
-	for i, entry := range entries {
-		c.known("scenario", entry.Scenarios, c.scenarioNames(), "comparison", i, "scenarios")
-		table := comparison{comparisonEntry: entry}
-		var baselines []*method
-		for _, name := range entry.Scenarios {
-			for _, m := range c.methods {
-				if m.learns() && m.scenario == name && !slices.Contains(table.methods, m) {
-					table.methods = append(table.methods, m)
-				} else if slices.Contains(c.baselines[name], m) && !slices.Contains(baselines, m) {
-					baselines = append(baselines, m)
-				}
-			}
-		}
-		table.methods = append(table.methods, baselines...)
-		c.checkComparison(table, i)
-		c.comparisons = append(c.comparisons, table)
-	}
-}
-
-func (c *compiler) checkComparison(table comparison, i int) {
-	if len(table.methods) == 0 {
-		c.ok(fmt.Errorf("the comparison %q has no agent or baseline", table.Title), "comparison", i)
-	}
-	var labels []string
-	for _, m := range table.methods {
-		first := table.methods[0]
-		if m.test.Spec.ID != first.test.Spec.ID || m.learns() && m.steps != first.steps {
-			c.ok(fmt.Errorf("%s and %s cannot be compared: they differ in env or steps", first.scenario, m.scenario), "comparison", i, "scenarios")
-		}
-		labels = append(labels, table.label(m))
-	}
-	c.known("method", slices.Sorted(maps.Keys(table.Published)), labels, "comparison", i, "published")
 }

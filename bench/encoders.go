@@ -43,13 +43,13 @@ func measure(ctx context.Context, c *Cell) (map[string]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	errors := map[string]float64{}
+	defined := map[string]float64{}
 	for i, value := range e.List() {
 		if !math.IsNaN(value) && !math.IsInf(value, 0) {
-			errors[model.ErrorNames()[i]] = value
+			defined[model.ErrorNames()[i]] = value
 		}
 	}
-	return errors, nil
+	return defined, nil
 }
 
 // encoderErrorNames lists the errors that any of the results has.

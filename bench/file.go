@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -118,11 +117,11 @@ func (f *File) parse(text []byte) error {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(f)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %q", f.source, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return fmt.Errorf("%s:%d: %s", f.source, line, unknownKey(unknown.Errors[0].Key()))
 	}
 	if mistake, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := mistake.Position()
-		return fmt.Errorf("%s:%d: %w", f.source, line, err)
+		return fmt.Errorf("%s:%d: %s", f.source, line, wordMistake(mistake, text))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.source, err)
@@ -131,52 +130,7 @@ func (f *File) parse(text []byte) error {
 	return nil
 }
 
-// locate finds the line of each table and key in a valid document.
-func locate(text []byte) map[string]int {
-	lines, counts, table := map[string]int{}, map[string]int{}, ""
-	line, counted := 1, 0
-	var parser unstable.Parser
-	for parser.Reset(text); parser.NextExpression(); {
-		expression, path := parser.Expression(), ""
-		if expression.Kind == unstable.KeyValue {
-			path = table
-		}
-		for key := expression.Key(); key.Next(); {
-			offset := int(key.Node().Raw.Offset)
-			line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
-			path = strings.TrimPrefix(path+"."+string(key.Node().Data), ".")
-			if expression.Kind == unstable.ArrayTable && key.IsLast() {
-				counts[path]++
-			}
-			if counts[path] > 0 {
-				path = fmt.Sprint(path, ".", counts[path]-1)
-			}
-			if lines[path] == 0 {
-				lines[path] = line
-			}
-		}
-		if expression.Kind != unstable.KeyValue {
-			table = path
-		}
-	}
-	return lines
-}
-
 // Files returns the files that the suite registers for an option, by name.
 func (f *File) Files(option string) map[string]string {
 	return map[string]map[string]string{"encoder": f.Encoders, "flow": f.Flows}[option]
-}
-
-// Blame returns err with the place of a key, or of the nearest table around it.
-func (f *File) Blame(err error, path ...any) error {
-	if err == nil {
-		return nil
-	}
-	for ; len(path) > 0; path = path[:len(path)-1] {
-		key := strings.ReplaceAll(strings.TrimSpace(fmt.Sprintln(path...)), " ", ".")
-		if line := f.lines[key]; line > 0 {
-			return fmt.Errorf("%s:%d: %w", f.source, line, err)
-		}
-	}
-	return fmt.Errorf("%s: %w", f.source, err)
 }

@@ -2,9 +2,12 @@ package bench
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,9 +52,12 @@ func (r Run) Report(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if _, err := os.Stat(r.Out); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there are no results in %s; give the --out and --scale with which the suite ran", r.Out)
+	}
 	sections := []section{r.preface(results)}
-	if errors := r.encoderSection(results); len(errors.Tables) > 0 {
-		sections = append(sections, errors)
+	if s := r.encoderSection(results); len(s.Tables) > 0 {
+		sections = append(sections, s)
 	}
 	for _, c := range r.comparisons {
 		s, err := r.section(c, results)
@@ -129,7 +135,11 @@ func (r Run) failures(results map[*Cell]*Result) section {
 		if result := results[c]; result == nil {
 			s.Notes = append(s.Notes, fmt.Sprintf("Cell %d (%s) has not run.", i, c.Name()))
 		} else if !result.done() {
-			s.Notes = append(s.Notes, fmt.Sprintf("Cell %d (%s) failed: %s", i, c.Name(), result.Error))
+			note := fmt.Sprintf("Cell %d (%s) failed: %s", i, c.Name(), result.Error)
+			if _, err := os.Stat(r.file(c, ".log")); err == nil {
+				note += fmt.Sprintf("; see cells/%s.log", c.Name())
+			}
+			s.Notes = append(s.Notes, note)
 		}
 	}
 	return s

@@ -6,8 +6,6 @@ package bench
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
@@ -68,37 +66,4 @@ func (s *Suite) key(c *Cell) string {
 	recipe := fmt.Sprintf("%s %s %d %v %s %s %q %d", c.train.Spec.Fingerprint, c.test.Spec.Fingerprint, c.steps, s.episodes,
 		c.algorithm.Name, resolved, c.command, c.seed)
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(recipe)))
-}
-
-// A comparison is one table of a report. Its learners share a budget.
-type comparison struct {
-	comparisonEntry
-	methods []*method // the learners, then the baselines
-}
-
-// label names a method by what sets it apart from the others in the table.
-func (c comparison) label(m *method) string {
-	differs := func(name func(*method) string) bool {
-		return slices.ContainsFunc(c.methods, func(other *method) bool { return other.learns() == m.learns() && name(other) != name(m) })
-	}
-	switch {
-	case !differs(func(m *method) string { return m.scenario }):
-		return m.agent
-	case m.learns() && !differs(func(m *method) string { return m.agent }):
-		return m.scenario
-	}
-	return m.scenario + " / " + m.agent
-}
-
-// unobserved drops the options that only choose what the agent observes. What
-// is left decides the episodes, so one baseline serves every way of observing.
-func unobserved(d env.Definition, options env.Values) env.Values {
-	kept := env.Values{}
-	for _, o := range d.Options {
-		observes := o.Name == "observe" || slices.ContainsFunc(o.When, func(condition string) bool { return strings.HasPrefix(condition, "observe=") })
-		if value, given := options[o.Name]; given && !observes {
-			kept[o.Name] = value
-		}
-	}
-	return kept
 }

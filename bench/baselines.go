@@ -1,0 +1,56 @@
+package bench
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/roster"
+)
+
+// addBaselines gives a scenario those of the suite's baselines that apply. They
+// are shared with any earlier scenario that poses the same episodes.
+func (c *compiler) addBaselines(scenario string, d env.Definition, options env.Values) {
+	task, err := d.Problem(options)
+	if !c.ok(err) {
+		return
+	}
+	fingerprint, name := task.Spec.Fingerprint, d.ID
+	// The id would be the name of two tasks' cells if another scenario had it too.
+	if len(options) > 0 || slices.ContainsFunc(c.Scenarios, func(s scenarioEntry) bool { return strings.EqualFold(s.Name, d.ID) }) {
+		name = scenario
+	}
+	if _, done := c.byTask[fingerprint]; !done {
+		_, plans := env.As[env.Planner](task.NewTask())
+		var planner *method
+		for _, agent := range roster.Baselines(d) {
+			if !slices.Contains(*cmp.Or(c.Baselines, &[]string{roster.Planner}), agent) || agent == roster.Planner && !plans {
+				continue
+			}
+			m := &method{scenario: name, agent: agent, train: task}
+			m.test, err = d.Problem(options.With(d.Baselines[agent].Options))
+			if c.ok(err); agent == roster.Planner {
+				planner = m
+			}
+			c.methods, c.byTask[fingerprint] = append(c.methods, m), append(c.byTask[fingerprint], m)
+		}
+		for _, m := range c.byTask[fingerprint] {
+			m.planner = planner
+		}
+	}
+	c.baselines[scenario] = c.byTask[fingerprint]
+}
+
+// unobserved drops the options that only choose what the agent observes. What
+// is left decides the episodes, so one baseline serves every way of observing.
+func unobserved(d env.Definition, options env.Values) env.Values {
+	kept := env.Values{}
+	for _, o := range d.Options {
+		observes := o.Name == "observe" || slices.ContainsFunc(o.When, func(condition string) bool { return strings.HasPrefix(condition, "observe=") })
+		if value, given := options[o.Name]; given && !observes {
+			kept[o.Name] = value
+		}
+	}
+	return kept
+}

@@ -1,0 +1,79 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A comparison is one table of a report. Its learners share a budget.
+type comparison struct {
+	comparisonEntry
+	methods []*method // the learners, then the baselines
+}
+
+// label names a method by what sets it apart from the others in the table.
+func (c comparison) label(m *method) string {
+	differs := func(name func(*method) string) bool {
+		return slices.ContainsFunc(c.methods, func(other *method) bool { return other.learns() == m.learns() && name(other) != name(m) })
+	}
+	switch {
+	case !differs(func(m *method) string { return m.scenario }):
+		return m.agent
+	case m.learns() && !differs(func(m *method) string { return m.agent }):
+		return m.scenario
+	}
+	return m.scenario + " / " + m.agent
+}
+
+// addComparisons adds the file's comparisons, and one for each environment's
+// scenarios that none of those holds.
+func (c *compiler) addComparisons() {
+	entries := slices.Clone(c.Comparisons)
+	for i, s := range c.Scenarios {
+		if slices.ContainsFunc(c.Comparisons, func(e comparisonEntry) bool { return slices.Contains(e.Scenarios, s.Name) }) {
+			continue
+		}
+		title := s.Env
+		if s.Steps != nil {
+			title = fmt.Sprintf("%s, %d steps", s.Env, c.count(s.Steps, 1e12, "scenario", i, "steps"))
+		}
+		k := len(c.Comparisons) + slices.IndexFunc(entries[len(c.Comparisons):], func(e comparisonEntry) bool { return e.Title == title })
+		if k < len(c.Comparisons) {
+			k, entries = len(entries), append(entries, comparisonEntry{Title: title})
+		}
+		entries[k].Scenarios = append(entries[k].Scenarios, s.Name)
+	}
+	for i, entry := range entries {
+		c.known("scenario", entry.Scenarios, c.scenarioNames(), "comparison", i, "scenarios")
+		table := comparison{comparisonEntry: entry}
+		var baselines []*method
+		for _, name := range entry.Scenarios {
+			for _, m := range c.methods {
+				if m.learns() && m.scenario == name && !slices.Contains(table.methods, m) {
+					table.methods = append(table.methods, m)
+				} else if slices.Contains(c.baselines[name], m) && !slices.Contains(baselines, m) {
+					baselines = append(baselines, m)
+				}
+			}
+		}
+		table.methods = append(table.methods, baselines...)
+		c.checkComparison(table, i)
+		c.comparisons = append(c.comparisons, table)
+	}
+}
+
+func (c *compiler) checkComparison(table comparison, i int) {
+	if len(table.methods) == 0 {
+		c.ok(fmt.Errorf("the comparison %q has no agent or baseline", table.Title), "comparison", i)
+	}
+	var labels []string
+	for _, m := range table.methods {
+		first := table.methods[0]
+		if m.test.Spec.ID != first.test.Spec.ID || m.learns() && m.steps != first.steps {
+			c.ok(fmt.Errorf("%s and %s cannot be compared: they differ in env or steps", first.scenario, m.scenario), "comparison", i, "scenarios")
+		}
+		labels = append(labels, table.label(m))
+	}
+	c.known("method", slices.Sorted(maps.Keys(table.Published)), labels, "comparison", i, "published")
+}
