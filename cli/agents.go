@@ -12,7 +12,7 @@ func (p *program) agentsCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:   "agents",
 		Usage:  "list the agents' settings, with their defaults for an environment",
-		Flags:  p.venueFlags()[:1],
+		Flags:  []urfave.Flag{p.envFlag()},
 		Action: p.agents,
 	}
 }

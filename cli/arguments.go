@@ -23,6 +23,8 @@ func flagsFirst(commands []*urfave.Command, args []string) []string {
 		switch word := rest[0]; {
 		case word == "--":
 			return slices.Concat(flags, arguments, rest[1:])
+		case word == "--help" || word == "-h":
+			return append(flags, word) // the library would take an argument for a topic
 		case !strings.HasPrefix(word, "-"):
 			arguments = append(arguments, word)
 		case !takesValue(command, strings.TrimLeft(word, "-")):

@@ -21,7 +21,7 @@ func (p *program) benchCommand() *urfave.Command {
 		Name:      "bench",
 		Usage:     "compare agents on equal terms; the same command runs only what is missing",
 		ArgsUsage: "[" + strings.Join(bench.Names(), "|") + "|FILE.toml]",
-		Flags: []urfave.Flag{
+		Flags: append([]urfave.Flag{
 			&urfave.StringFlag{Name: "out", Usage: "keep the results in `DIR` (default: runs/bench-SUITE)"},
 			&urfave.IntFlag{Name: "jobs", Usage: "run `N` cells at a time", DefaultText: "one per core; on Slurm, all"},
 			&urfave.Float64Flag{Name: "scale", Value: 1, Usage: "for a trial, multiply the budgets and the numbers of seeds and episodes by this `FRACTION`"},
@@ -31,7 +31,7 @@ func (p *program) benchCommand() *urfave.Command {
 			&urfave.BoolFlag{Name: "slurm", Usage: "submit the missing cells as a Slurm job array, and the report as a job after it"},
 			&urfave.StringSliceFlag{Name: "sbatch", Usage: "an `OPTION` for sbatch, as in --sbatch=--partition=short"},
 			&urfave.BoolFlag{Name: "exit-with-stdin", Hidden: true},
-		},
+		}, p.fileFlags()...),
 		Action: p.bench,
 	}
 }
@@ -72,7 +72,7 @@ func (p *program) bench(c *urfave.Context) error {
 		name += fmt.Sprint("-", c.Float64("scale"))
 	}
 	run := bench.Run{Suite: suite}
-	if run.Out, err = filepath.Abs(cmp.Or(c.String("out"), filepath.Join("runs", name))); err != nil {
+	if run.Out, err = filepath.Abs(cmp.Or(c.String("out"), filepath.Join(runsDir, name))); err != nil {
 		return err
 	}
 	switch {

@@ -145,7 +145,7 @@ func TestBenchShowsAFailedCellAndRunsItAgain(t *testing.T) {
 	writeSuite(t)
 	t.Setenv("FAILING_SEED", "1")
 	stdout, _, err := try(t, "bench suite.toml --out run")
-	if err == nil || !strings.Contains(stdout, "failed (1 of 2 cells)") || columns(t, "run", "status")[5] != "failed" {
+	if err == nil || !strings.Contains(stdout, "failed (1 of 2 cells)") || !strings.Contains(stdout, "cells/Vortex-v0@outside@1.log") || columns(t, "run", "status")[5] != "failed" {
 		t.Errorf("got %v and\n%s", err, stdout)
 	}
 	if log := string(contents(t, "run/cells/Vortex-v0@outside@1.log")); !strings.Contains(log, "on Vortex-v0 with 20000 steps") {
@@ -156,6 +156,7 @@ func TestBenchShowsAFailedCellAndRunsItAgain(t *testing.T) {
 	for line, want := range map[string]string{
 		"bench smok":                 "neither a file nor one of",
 		"bench suite.toml --cell 6":  "cells are 0 to 5",
+		"bench suite.toml --report":  "there are no results in",
 		"bench --jobs 0":             "at least 1",
 		"bench --slurm --report":     "exclude each other",
 		"bench --sbatch=--time=0:10": "no effect without --slurm",

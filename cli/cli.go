@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	urfave "github.com/urfave/cli/v2"
@@ -40,6 +41,9 @@ type program struct {
 
 // Run runs one command line, given without the program's name.
 func Run(ctx context.Context, registry env.Registry, args []string, stdout, stderr io.Writer) error {
+	if err := checkRegistry(registry); err != nil {
+		return err
+	}
 	p := &program{scenario.Assemble(registry), stdout, stderr}
 	app := &urfave.App{
 		Name:    "wakegym",
@@ -52,13 +56,28 @@ func Run(ctx context.Context, registry env.Registry, args []string, stdout, stde
 		Writer:                    stdout,
 		ErrWriter:                 stderr,
 		DisableSliceFlagSeparator: true,
+		HideHelpCommand:           true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*urfave.Context, error) {},
 	}
 	app.Action = chooseCommand(app.Commands)
 	guardUsage(app.Commands)
-	p.takeFiles(app.Commands)
+	if len(args) > 0 && args[0] == "help" { // the library's own lists no subcommands
+		args = slices.Concat(args[1:], []string{"--help"})
+	}
 	return app.RunContext(ctx, append([]string{app.Name}, flagsFirst(app.Commands, args)...))
+}
+
+func checkRegistry(registry env.Registry) error {
+	if len(registry) == 0 {
+		return errors.New("this program's registry holds no environment")
+	}
+	for i, d := range registry {
+		if _, err := registry[:i].Find(d.ID); err == nil {
+			return fmt.Errorf("this program's registry holds two environments with the id %s", d.ID)
+		}
+	}
+	return nil
 }
 
 // chooseCommand is the action of a command that only has subcommands.
@@ -97,6 +116,10 @@ func guardUsage(commands []*urfave.Command) {
 
 func usageError(c *urfave.Context, err error, _ bool) error {
 	return fmt.Errorf("%w (see %s --help)", err, c.Command.HelpName)
+}
+
+func missingFlag(c *urfave.Context, name string) error {
+	return usageError(c, fmt.Errorf("--%s is required", name), true)
 }
 
 func jsonFlag() urfave.Flag {

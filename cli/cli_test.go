@@ -3,7 +3,9 @@ package cli_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"image/png"
+	"io"
 	"log"
 	"net"
 	"os"
@@ -202,19 +204,23 @@ func TestBadInputGetsOneMessageAndLeavesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line, want := range map[string]string{
-		"trian":                      `the nearest is "train"`,
-		"train --step 1":             "not defined: -step",
-		"train now":                  `unexpected argument "now"`,
-		"train --env vortex-v0":      `the nearest is "Vortex-v0"`,
-		"train --agent ddpg":         `unknown agent "ddpg"`,
-		"train --set obsrve=phase":   `the nearest is "observe"`,
-		"train --set observe":        "name=value",
-		"train --set swim_speed=nan": "swim_speed must be a number",
-		"train --steps 0":            "steps must be an integer",
-		"train --hidden 64,x":        "hidden must be a list of integers",
-		"train --hp huber_delta=2":   "no effect",
-		"train --hp convs=4,3,1":     "no effect",
-		"train --server localhost:1": "not a server's URL",
+		"trian":                                           `the nearest is "train"`,
+		"train --step 1":                                  "not defined: -step",
+		"train now":                                       `unexpected argument "now"`,
+		"train --env vortex-v0":                           `the nearest is "Vortex-v0"`,
+		"train --agent ddpg":                              `unknown agent "ddpg"`,
+		"train --set obsrve=phase":                        `the nearest is "observe"`,
+		"train --set observe":                             "name=value",
+		"train --set swim_speed=nan":                      "swim_speed must be a number",
+		"train --set gamma=0.9":                           "give it with --hp",
+		"train --hp observe=phase":                        "give it with --set",
+		"eval --policy .":                                 "holds no policy.safetensors",
+		"eval --policy none --against missing":            "neither a file nor one of",
+		"train --steps 0":                                 "steps must be an integer",
+		"train --hidden 64,x":                             "hidden must be a list of integers",
+		"train --hp huber_delta=2":                        "no effect",
+		"train --hp convs=4,3,1":                          "no effect",
+		"train --server localhost:1":                      "not a server's URL",
 		"train --server ws://" + listener.Addr().String(): "cannot reach a server",
 		"eval":                              "--policy is required",
 		"eval --policy missing":             "neither a file nor one of",
@@ -230,6 +236,48 @@ func TestBadInputGetsOneMessageAndLeavesNothing(t *testing.T) {
 	}
 	if output, err := program(t, "train --env none").CombinedOutput(); err == nil || bytes.Count(output, []byte("\n")) != 1 {
 		t.Errorf("the program prints %q and ends with %v", output, err)
+	}
+}
+
+func TestHelpListsSubcommands(t *testing.T) {
+	for line, want := range map[string]string{"help": "render", "help flow": "\n   export", "help flow import": "--origin", "flow import a.csv -h": "--origin"} {
+		if stdout, _, err := try(t, line); err != nil || !strings.Contains(stdout, want) {
+			t.Errorf("%s prints %q and ends with %v", line, stdout, err)
+		}
+	}
+}
+
+func TestALogGetsWholeLinesOfProgress(t *testing.T) {
+	sandbox(t)
+	_, stderr, err := try(t, "train"+brief)
+	if err != nil || strings.Contains(stderr, "\r") || strings.Count(stderr, "\n100% ppo on Vortex-v0") != 1 {
+		t.Errorf("got %q and %v", stderr, err)
+	}
+}
+
+// A clumsy task panics in its first step.
+type clumsy struct{ env.Task }
+
+func (clumsy) Step([]float32) env.Outcome { panic("dropped it") }
+
+func TestTheMistakesOfAnEnvironmentsAuthorAreNamed(t *testing.T) {
+	sandbox(t)
+	panicking := agenttest.Aim()
+	panicking.Prepare = func(options env.Values) (func() env.Task, error) {
+		newTask, err := agenttest.Aim().Prepare(options)
+		return func() env.Task { return clumsy{newTask()} }, err
+	}
+	for want, registry := range map[string]env.Registry{
+		"holds no environment":                nil,
+		"two environments with the id Aim-v0": {agenttest.Aim(), agenttest.Aim()},
+		"dropped it\ngoroutine ":              {panicking},
+		"its task describes no scene":         {agenttest.Aim()},
+	} {
+		var stderr bytes.Buffer
+		err := cli.Run(t.Context(), registry, strings.Fields("train"+brief), io.Discard, &stderr)
+		if said := fmt.Sprint(&stderr, err); !strings.Contains(said, want) {
+			t.Errorf("got %q, want %q", said, want)
+		}
 	}
 }
 
@@ -290,6 +338,7 @@ func TestALostServerEndsTheRunAndLeavesItsCheckpoint(t *testing.T) {
 	if err := <-failure; err == nil || !strings.Contains(err.Error(), "server at "+url) || !strings.Contains(err.Error(), "--resume") {
 		t.Fatalf("the run ends with %v", err)
 	}
+	refused(t, "eval --policy broken", "train --resume --out broken")
 	if resumed, whole := result(t, "train --resume --out broken"), result(t, train+"whole"); resumed["mean_return"] != whole["mean_return"] {
 		t.Errorf("the resumed run gives %v, and an unbroken one %v", resumed, whole)
 	}

@@ -45,7 +45,13 @@ func (p *program) readPolicy(name string) (*agents.Policy, error) {
 	if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the policy %q is neither a file nor one of %s", name, strings.Join(baselines, ", "))
 	} else if err == nil && info.IsDir() {
-		name = filepath.Join(name, policyFile)
+		dir := &runDir{path: name}
+		if !dir.has(policyFile) && dir.has(checkpointFile) {
+			return nil, fmt.Errorf("the run in %[1]s has no policy until it finishes; if it was stopped, wakegym train --resume --out %[1]s goes on", name)
+		} else if !dir.has(policyFile) {
+			return nil, fmt.Errorf("%s holds no %s; name one run's directory, or a policy file", name, policyFile)
+		}
+		name = dir.file(policyFile)
 	}
 	return agents.ReadPolicy(name)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -13,7 +14,7 @@ func (p *program) envsCommand() *urfave.Command {
 		Name:      "envs",
 		Usage:     "list the environments, or describe one",
 		ArgsUsage: "[ID]",
-		Flags:     p.venueFlags()[1:],
+		Flags:     slices.Concat([]urfave.Flag{setFlag()}, p.fileFlags(), serverFlags()),
 		Action:    p.envs,
 	}
 }
@@ -44,6 +45,9 @@ func (p *program) envs(c *urfave.Context) error {
 	d, _ := link.offered.Find(venue.ID)
 	fmt.Fprintf(p.stdout, "%s: %s\nfingerprint %s\n", d.ID, d.Summary, e.Spec().Fingerprint)
 	for _, t := range describe(d.Options, e.Spec()) {
+		if len(t) == 1 {
+			continue
+		}
 		fmt.Fprintln(p.stdout)
 		if err := t.print(p.stdout); err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 
 func (p *program) flowCommand() *urfave.Command {
 	with := func(out string, own ...urfave.Flag) []urfave.Flag {
-		return append(own, &urfave.StringFlag{Name: "out", Usage: out}, &urfave.BoolFlag{Name: "force", Usage: "replace --out if it exists"}, jsonFlag())
+		return append(slices.Concat(own, outputFlags(out)), jsonFlag())
 	}
 	const saveFlow = "save the flow in `FILE`"
 	return &urfave.Command{
@@ -57,6 +57,14 @@ func (out output) saveFlow(f *flow.Flow) error {
 	})
 }
 
+func readFlow(path string) (*flow.Flow, error) {
+	f, err := flow.ReadFile(path)
+	if errors.Is(err, flow.ErrNotAFlow) {
+		err = fmt.Errorf("%w; wakegym flow import makes one of CSV or NPZ", err)
+	}
+	return f, err
+}
+
 // namedFlow returns the built-in flow that the argument names, or else the one in that file.
 func namedFlow(c *urfave.Context) (*flow.Flow, error) {
 	name := c.Args().First()
@@ -66,32 +74,18 @@ func namedFlow(c *urfave.Context) (*flow.Flow, error) {
 	if slices.Contains(flow.Names(), name) {
 		return flow.Builtin(name)
 	}
-	f, err := flow.ReadFile(name)
+	f, err := readFlow(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("there is no file %s, and the built-in flows are %s", name, strings.Join(flow.Names(), " and "))
-	} else if errors.Is(err, flow.ErrNotAFlow) {
-		err = fmt.Errorf("%w; wakegym flow import makes one of CSV or NPZ", err)
 	}
 	return f, err
 }
 
-// fractionBar returns a bar, and the function that moves it to a fraction.
-func (p *program) fractionBar(label string) (*bar, func(done float64)) {
-	const steps = 1000
-	b, shown := p.newBar(label), -1
-	return b, func(done float64) {
-		if step := int(done * steps); step > shown {
-			shown = step
-			b.show(step, steps)
-		}
-	}
-}
-
 func (p *program) flowSolve(c *urfave.Context) error {
 	if !c.IsSet("re") {
-		return usageError(c, errors.New("--re is needed"), true)
+		return missingFlag(c, "re")
 	}
-	out, err := outputOf(c, "")
+	out, err := outputOf(c)
 	if err != nil {
 		return err
 	}
@@ -126,18 +120,6 @@ func (p *program) flowExport(c *urfave.Context) error {
 	return p.printFacts(c, append(flowFacts(f), fact{"out", out.path, "saved in", out.path}))
 }
 
-// A fact is a key and a value for --json, and a row of a table otherwise. One without
-// a label is left out of the table.
-type fact struct {
-	key         string
-	value       any
-	label, text string
-}
-
-func numberFact(key, label string, value float64) fact {
-	return fact{key, value, label, fmt.Sprintf("%.4g", value)}
-}
-
 func flowFacts(f *flow.Flow) []fact {
 	nx, ny, frames := f.Size()
 	x0, y0, x1, y1 := f.Bounds()
@@ -157,17 +139,4 @@ func flowFacts(f *flow.Flow) []fact {
 		{"mask", f.HasMask(), "solid nodes", yesNo[f.HasMask()]},
 		{"digest", f.Digest(), "digest", f.Digest()[:16]},
 	}
-}
-
-func (p *program) printFacts(c *urfave.Context, facts []fact) error {
-	object, rows := map[string]any{}, table{}
-	for _, f := range facts {
-		if object[f.key] = f.value; f.label != "" {
-			rows = append(rows, []string{f.label, f.text})
-		}
-	}
-	if c.Bool("json") {
-		return p.printJSON(object)
-	}
-	return rows.print(p.stdout)
 }

@@ -66,7 +66,7 @@ func (p *program) flowImport(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	out, err := outputOf(c, "")
+	out, err := outputOf(c)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -35,15 +34,10 @@ func (p *program) flowShow(c *urfave.Context) error {
 }
 
 func flowPictureFile(c *urfave.Context, name string) (output, error) {
-	if c.IsSet("out") || c.Bool("force") {
+	if wantsOutput(c) {
 		return outputOf(c, ".png")
 	}
-	for attempt, stem := 2, name; ; attempt, stem = attempt+1, fmt.Sprint(name, "-", attempt) {
-		out := output{path: filepath.Join("runs", "flow-"+stem+".png")}
-		if err := reserve(out.path); !errors.Is(err, errTaken) {
-			return out, err
-		}
-	}
+	return freshOutput("flow-"+name, ".png")
 }
 
 // drawFlow shows the vorticity at three times, above the channels at the first.

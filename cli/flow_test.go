@@ -53,8 +53,8 @@ func TestFlowCommandsRefuseMistakesBeforeTheWork(t *testing.T) {
 	writePIV(t)
 	before := contents(t, "piv.csv")
 	for line, want := range map[string]string{
-		"solve --out a.flow":                       "--re is needed",
-		"solve --re 500":                           "--out is needed",
+		"solve --out a.flow":                       "--re is required",
+		"solve --re 500":                           "--out is required",
 		"solve --re 5 --out a.flow":                "60 to 500",
 		"solve --re 500 --out piv.csv":             "is not overwritten",
 		"solve --re 500 --out piv.csv/a.flow":      "piv.csv",

@@ -8,6 +8,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/flow"
 	"github.com/wakegym/wakegym/pirenc"
 )
@@ -23,27 +24,21 @@ type fileKind struct {
 
 func fileKinds() []fileKind {
 	return []fileKind{
-		{"flow", func(path string) (any, error) { return flow.ReadFile(path) }, flow.Names()},
+		{"flow", func(path string) (any, error) { return readFlow(path) }, flow.Names()},
 		{"encoder", func(path string) (any, error) { return pirenc.ReadFile(path) }, nil},
 	}
 }
 
-// takeFiles gives the flags of fileKinds to each command that makes or serves
-// environments, and has them extend the registry before the command runs.
-func (p *program) takeFiles(commands []*urfave.Command) {
-	for _, command := range commands {
-		p.takeFiles(command.Subcommands)
-		if !slices.ContainsFunc(command.Flags, func(f urfave.Flag) bool { return slices.Contains([]string{"set", "addr", "cell"}, f.Names()[0]) }) {
-			continue
-		}
-		for _, kind := range fileKinds() {
-			command.Flags = append(slices.Clip(command.Flags), &urfave.StringSliceFlag{
-				Name:   kind.option,
-				Usage:  fmt.Sprintf("register a file in this process, as `NAME=FILE`, for the option %s=NAME", kind.option),
-				Action: func(_ *urfave.Context, assignments []string) error { return p.register(kind, assignments) },
-			})
-		}
+// fileFlags extend the registry before the command runs.
+func (p *program) fileFlags() (flags []urfave.Flag) {
+	for _, kind := range fileKinds() {
+		flags = append(flags, &urfave.StringSliceFlag{
+			Name:   kind.option,
+			Usage:  fmt.Sprintf("register a file in this process, as `NAME=FILE`, for the option %s=NAME", kind.option),
+			Action: func(_ *urfave.Context, assignments []string) error { return p.register(kind, assignments) },
+		})
 	}
+	return flags
 }
 
 func (p *program) register(kind fileKind, assignments []string) error {
@@ -66,4 +61,26 @@ func (p *program) register(kind fileKind, assignments []string) error {
 		p.registry = registry
 	}
 	return nil
+}
+
+// noteUnusedFiles speaks up if the flags register files of a kind and the options
+// choose none of them, since the command then goes on with a built-in one.
+func (p *program) noteUnusedFiles(c *urfave.Context, declared env.Options, options env.Values) {
+	for _, kind := range fileKinds() {
+		chosen := options[kind.option]
+		if o, err := declared.Find(kind.option); err == nil && chosen == nil {
+			chosen = o.Default
+		}
+		if names := registeredNames(c, kind.option); len(names) > 0 && !slices.Contains(names, fmt.Sprint(chosen)) {
+			p.remark("note: the %[1]s %[2]s is registered but not used; --set %[1]s=%[2]s chooses it", kind.option, names[0])
+		}
+	}
+}
+
+func registeredNames(c *urfave.Context, option string) (names []string) {
+	for _, assignment := range c.StringSlice(option) {
+		name, _, _ := strings.Cut(assignment, "=")
+		names = append(names, name)
+	}
+	return names
 }

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -17,10 +18,17 @@ func TestEveryCommandTakesAUsersFlow(t *testing.T) {
 	if scored := result(t, "eval --policy run --flow mine=wake.flow"); scored["mean_return"] != trained["mean_return"] {
 		t.Errorf("train gives %v and eval %v", trained, scored)
 	}
+	for line, noted := range map[string]bool{"eval --policy random": true, "pir eval": true, "eval --policy run": false} {
+		if _, remarks, err := try(t, line+" --flow mine=wake.flow"); err != nil || strings.Contains(remarks, "--set flow=mine chooses it") != noted {
+			t.Errorf("%s remarks %q and ends with %v", line, remarks, err)
+		}
+	}
+	refused(t, "eval --policy random --flow mine=wake.npz", "wakegym flow import")
 	refused(t, "eval --policy random --flow re100=wake.flow", "is taken")
 	refused(t, "eval --policy random --set observe=latent"+mine, "pir train makes one")
 
-	succeed(t, "pir train --hp steps=5 --picture=false --out encoder.safetensors"+mine)
+	succeed(t, "pir train --steps 5 --picture=false --out encoder.safetensors"+mine)
+	refused(t, "pir eval encoder.safetensors", "--set flow=mine --hp steps=5")
 	if err := os.WriteFile("suite.toml", []byte(`
 steps = 500
 seeds = 1

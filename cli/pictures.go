@@ -4,10 +4,24 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/render"
 )
+
+// savePictures draws a run's two pictures side by side.
+func (p *program) savePictures(ctx context.Context, r *report, curve []agents.Point, dir *runDir) error {
+	var group errgroup.Group
+	group.Go(func() error { return dir.write(curveFile, func() ([]byte, error) { return drawCurve(r, curve) }) })
+	if err := p.checkDrawable(r); err != nil {
+		p.remark("note: no %s, because %v", episodesFile, err)
+	} else {
+		group.Go(func() error { return dir.write(episodesFile, func() ([]byte, error) { return p.drawEpisodes(ctx, r) }) })
+	}
+	return group.Wait()
+}
 
 func drawCurve(r *report, curve []agents.Point) ([]byte, error) {
 	line := func(name string, value func(agents.Point) float64) render.Line {
@@ -33,15 +47,15 @@ func drawCurve(r *report, curve []agents.Point) ([]byte, error) {
 	return render.Charts(fmt.Sprintf("%s on %s", r.Policy, env.Identity{ID: r.Env, Options: r.Options}), charts)
 }
 
-// canDraw tells whether this program has the very task that was scored, and a
-// scene for it.
-func (p *program) canDraw(r *report) bool {
+// checkDrawable fails unless this program has the very task that was scored, and
+// a scene for it.
+func (p *program) checkDrawable(r *report) error {
 	problem, err := p.registry.Problem(r.Env, r.Options)
 	if err != nil || problem.Spec.Fingerprint != r.Fingerprint {
-		return false
+		return fmt.Errorf("this program cannot draw the server's %s", r.Env)
 	}
 	_, err = problem.NewReplay()
-	return err == nil
+	return err
 }
 
 // drawEpisodes shows the first episodes of the score as they end, with the

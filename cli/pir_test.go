@@ -68,6 +68,8 @@ func TestPIRRefusals(t *testing.T) {
 	for line, want := range map[string]string{
 		"pir trian":                                     `the nearest is "train"`,
 		"pir train --hp stpes=1":                        `the nearest is "steps"`,
+		"pir train --hp window=2":                       "give it with --set",
+		"pir train --force --out .":                     "is not replaced",
 		"pir train --set encoder=ae":                    "pde_weight=0",
 		"pir train --set observe=phase":                 "no effect",
 		"pir train --hp pde_weight=0 --hp pde_points=8": "no effect",

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +19,7 @@ func (p *program) pirTrain(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	files, err := encoderFiles(c, job)
+	out, picture, err := encoderOutputs(c, job)
 	if err != nil {
 		return err
 	}
@@ -41,43 +39,51 @@ func (p *program) pirTrain(c *urfave.Context) error {
 	}
 	data, err := s.model.File()
 	if err == nil {
-		err = output{files[0], c.Bool("force")}.save(data)
+		err = out.save(data)
 	}
 	if err != nil {
 		return err
 	}
 
-	s.name = files[0]
+	s.name = out.path
 	results, err := s.measure(c)
-	if err == nil && len(files) > 1 {
-		results["picture"], err = files[1], s.draw(files[1], c.Bool("force"))
+	if err == nil && c.Bool("picture") {
+		results["picture"], err = picture.path, s.draw(picture)
 	}
 	if err != nil {
 		return err
 	}
-	results["out"], results["steps"], results["train_seconds"] = files[0], job.Settings.Steps, seconds
+	results["out"], results["steps"], results["train_seconds"] = out.path, job.Settings.Steps, seconds
 	return p.printStudy(c, s, results)
 }
 
 // encoderJob reads the flags of pir train. The study still lacks its encoder.
 func (p *program) encoderJob(c *urfave.Context) (*study, pirenc.Job, error) {
 	job := pirenc.Job{Env: c.String("env"), Seed: c.Uint64("seed")}
-	d, options, err := p.sensed(c, job.Env)
+	d, err := p.registry.Find(job.Env)
+	if err != nil {
+		return nil, job, err
+	}
+	declared, err := encoderOptions(d)
+	if err == nil {
+		err = checkNotSwapped(c, d.Options, declared)
+	}
+	if err != nil {
+		return nil, job, err
+	}
+	options, err := sensorOptions(c, d)
 	if err != nil {
 		return nil, job, err
 	}
 	if options["encoder"] != nil || c.IsSet("encoder") {
 		return nil, job, errors.New("naming an encoder has no effect on training one; --hp pde_weight=0 trains the auto-encoder baseline")
 	}
+	p.noteUnusedFiles(c, d.Options, options)
 	s, err := newStudy(d, options)
 	if err != nil {
 		return nil, job, err
 	}
-	declared, err := encoderOptions(d)
-	if err != nil {
-		return nil, job, err
-	}
-	settings, err := declared.Parse(c.StringSlice("hp"))
+	settings, err := declared.Parse(settingsOf(c, "steps"))
 	if err != nil {
 		return nil, job, err
 	}
@@ -101,32 +107,17 @@ func asFlags(flag string, values env.Values) (text string) {
 	return text
 }
 
-// encoderFiles returns where the encoder will be saved, and then its picture if
-// there is to be one. It fails now if saving would fail after training.
-func encoderFiles(c *urfave.Context, job pirenc.Job) ([]string, error) {
-	try := func(out string) ([]string, error) {
-		files := []string{out}
-		if c.Bool("picture") {
-			files = append(files, strings.TrimSuffix(out, ".safetensors")+".png")
-		}
-		for _, file := range files {
-			err := reserve(file)
-			if info, _ := os.Stat(file); err != nil && (!c.Bool("force") || info == nil || info.IsDir()) {
-				return nil, err
-			}
-		}
-		return files, nil
+// encoderOutputs returns where the encoder will be saved, and its picture beside it.
+func encoderOutputs(c *urfave.Context, job pirenc.Job) (encoder, picture output, err error) {
+	const extension = ".safetensors"
+	if wantsOutput(c) {
+		encoder, err = outputOf(c)
+	} else {
+		encoder, err = freshOutput(fmt.Sprintf("%s-encoder-%d", job.Env, job.Seed), extension, ".png")
 	}
-	if c.String("out") != "" {
-		return try(c.String("out"))
+	picture = output{strings.TrimSuffix(encoder.path, extension) + ".png", encoder.replace}
+	if err == nil && c.Bool("picture") {
+		err = picture.check("")
 	}
-	if c.Bool("force") {
-		return nil, errors.New("--force has no effect without --out")
-	}
-	for attempt, suffix := 2, ""; ; attempt, suffix = attempt+1, fmt.Sprint("-", attempt) {
-		files, err := try(filepath.Join("runs", fmt.Sprintf("%s-encoder-%d%s.safetensors", job.Env, job.Seed, suffix)))
-		if !errors.Is(err, errTaken) {
-			return files, err
-		}
-	}
+	return encoder, picture, err
 }

@@ -8,53 +8,77 @@ import (
 	"golang.org/x/term"
 )
 
-// A bar shows progress on stderr: briskly on a terminal, sparingly in a log.
+// A bar shows progress on stderr: briskly on a terminal, and as a line now and then in a log.
 type bar struct {
-	*progressbar.ProgressBar
-	program *program
-	period  time.Duration
-	drawn   time.Time
-	label   string
+	program  *program
+	label    string
+	terminal bool
+	drawing  *progressbar.ProgressBar // on a terminal, once shown
+	shown    time.Time
 
-	// The bar's first drawing, from which the time left is estimated.
+	// The first showing, from which the time left is estimated.
 	began      time.Time
 	doneBefore int
 }
 
 func (p *program) newBar(label string) *bar {
-	b := &bar{program: p, period: 5 * time.Second, label: label}
-	if file, ok := p.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		b.period = 100 * time.Millisecond
-	}
-	return b
+	file, ok := p.stderr.(*os.File)
+	return &bar{program: p, label: label, terminal: ok && term.IsTerminal(int(file.Fd()))}
 }
 
 // show is cheap enough to call after every step.
 func (b *bar) show(done, total int) {
-	if done < total && time.Since(b.drawn) < b.period {
+	period := 5 * time.Second
+	if b.terminal {
+		period = 100 * time.Millisecond
+	}
+	if done < total && time.Since(b.shown) < period {
 		return
 	}
-	b.drawn = time.Now()
-	if b.ProgressBar == nil {
-		b.ProgressBar = progressbar.NewOptions(total, progressbar.OptionSetWriter(b.program.stderr),
+	if b.shown = time.Now(); b.began.IsZero() {
+		b.began, b.doneBefore = b.shown, done
+	}
+	text := b.label + " [" + b.clock(done, total) + "]"
+	if !b.terminal {
+		b.program.remark("%3d%% %s", 100*done/total, text)
+		return
+	}
+	if b.drawing == nil {
+		b.drawing = progressbar.NewOptions(total, progressbar.OptionSetWriter(b.program.stderr),
 			progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionShowDescriptionAtLineEnd())
-		b.began, b.doneBefore = b.drawn, done
 	}
-	// The library's own estimate goes wrong when the bar is seldom drawn.
-	elapsed := b.drawn.Sub(b.began)
+	b.drawing.Describe(text)
+	_ = b.drawing.Set(done) // a bar that cannot be drawn is no reason to stop
+}
+
+// clock words the time spent and left. The library's own estimate counts the work
+// that was done before a run was resumed.
+func (b *bar) clock(done, total int) string {
+	elapsed := b.shown.Sub(b.began)
 	clock := elapsed.Round(time.Second).String()
 	if done > b.doneBefore && done < total {
 		left := time.Duration(float64(elapsed) * float64(total-done) / float64(done-b.doneBefore))
 		clock += ", " + left.Round(time.Second).String() + " left"
 	}
-	b.Describe(b.label + " [" + clock + "]")
-	_ = b.Set(done) // a bar that cannot be drawn is no reason to stop
+	return clock
 }
 
 // end moves to a new line, if the bar was drawn.
 func (b *bar) end() {
-	if b.ProgressBar != nil {
+	if b.drawing != nil {
 		b.program.remark("")
+	}
+}
+
+// fractionBar returns a bar, and the function that moves it to a fraction.
+func (p *program) fractionBar(label string) (*bar, func(done float64)) {
+	const steps = 1000
+	b, shown := p.newBar(label), -1
+	return b, func(done float64) {
+		if step := int(done * steps); step > shown {
+			shown = step
+			b.show(step, steps)
+		}
 	}
 }

@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
-	"github.com/wakegym/wakegym/internal/atomicfile"
 	"github.com/wakegym/wakegym/internal/render"
 	"github.com/wakegym/wakegym/protocol"
 	"github.com/wakegym/wakegym/protocol/client"
@@ -23,29 +20,27 @@ func (p *program) renderCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:  "render",
 		Usage: "draw one episode of a policy",
-		Flags: append(p.venueFlags(),
+		Flags: slices.Concat(p.venueFlags(), []urfave.Flag{
 			p.policyFlag(),
-			&urfave.StringFlag{Name: "out", Usage: "a `FILE` that ends in .gif, for every step; or in .png, for the last"},
 			&urfave.Uint64Flag{Name: "episode", Usage: "play episode `N` of the test list, counted from 0"},
 			&urfave.Uint64Flag{Name: "seed", Usage: "play the episode with this seed instead", DefaultText: "none"},
 			&urfave.IntFlag{Name: "width", Value: protocol.DefaultWidth, Usage: fmt.Sprintf("in pixels, from %d to %d", protocol.MinWidth, protocol.MaxWidth)},
-			&urfave.BoolFlag{Name: "force", Usage: "replace --out if it exists"},
-		),
+		}, outputFlags("a `FILE` that ends in .gif, for every step; or in .png, for the last")),
 		Action: p.render,
 	}
 }
 
 func (p *program) render(c *urfave.Context) error {
-	name, out := c.String("policy"), c.String("out")
-	if name == "" || out == "" {
-		return usageError(c, errors.New("--policy and --out are required"), true)
+	name := c.String("policy")
+	if name == "" {
+		return missingFlag(c, "policy")
 	}
-	view, err := viewFor(c, out)
+	view := protocol.View{Width: c.Int("width"), Format: protocol.RGB}
+	if err := view.Check(); err != nil {
+		return fmt.Errorf("--%w", err)
+	}
+	episode, err := chosenEpisode(c)
 	if err != nil {
-		return err
-	}
-	t := trial{effort: 1}
-	if t.episodes, err = chosenEpisode(c); err != nil {
 		return err
 	}
 	policy, err := p.readPolicy(name)
@@ -57,8 +52,16 @@ func (p *program) render(c *urfave.Context) error {
 		return err
 	}
 	defer link.close()
+	t := trial{episodes: episode, effort: 1}
 	if t.venue, err = link.venueOf(c, policy); err != nil {
 		return err
+	}
+	out, err := outputOf(c, ".gif", ".png")
+	if err != nil {
+		return err
+	}
+	if out.extension() == ".png" {
+		view.Format = protocol.PNG
 	}
 	player, err := p.enter(c.Context, t, name, policy)
 	if err != nil {
@@ -70,31 +73,15 @@ func (p *program) render(c *urfave.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if err := atomicfile.Stream(out, encode); err != nil {
+	if err := out.stream(encode); err != nil {
 		return err
 	}
 	outcome := ""
 	if score.Successes != nil {
 		outcome = map[bool]string{true: ", success", false: ", failure"}[score.Successes[0]]
 	}
-	fmt.Fprintf(p.stdout, "%s, seed %d: return %.1f in %d steps%s; saved in %s\n", t.venue.ID, score.FirstSeed, score.Returns[0], score.Steps[0], outcome, out)
+	fmt.Fprintf(p.stdout, "%s, seed %d: return %.1f in %d steps%s; saved in %s\n", t.venue.ID, score.FirstSeed, score.Returns[0], score.Steps[0], outcome, out.path)
 	return nil
-}
-
-// viewFor returns the pictures that the file is made of, if it may be written.
-func viewFor(c *urfave.Context, out string) (protocol.View, error) {
-	formats := map[string]protocol.Format{".gif": protocol.RGB, ".png": protocol.PNG}
-	view := protocol.View{Width: c.Int("width"), Format: formats[strings.ToLower(filepath.Ext(out))]}
-	if view.Format == "" {
-		return view, fmt.Errorf("--out must end in .gif or .png, not %q", out)
-	}
-	if err := view.Check(); err != nil {
-		return view, fmt.Errorf("--%w", err)
-	}
-	if _, err := os.Lstat(out); err == nil && !c.Bool("force") {
-		return view, fmt.Errorf("%s exists; add --force to replace it", out)
-	}
-	return view, nil
 }
 
 func chosenEpisode(c *urfave.Context) (env.Evaluation, error) {

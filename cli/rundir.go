@@ -44,7 +44,7 @@ func newRunDir(out, name string, resuming bool) (*runDir, error) {
 	d := &runDir{path: out, resuming: resuming}
 	if out == "" {
 		// The name holds an id, which a server chose.
-		d.stem = filepath.Join("runs", regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_"))
+		d.stem = filepath.Join(runsDir, regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_"))
 		d.path = d.stem
 		for n := 2; resuming && (&runDir{path: d.numbered(n)}).taken(); n++ {
 			d.path = d.numbered(n)

@@ -27,7 +27,7 @@ func (p *program) serveCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:  "serve",
 		Usage: "serve the environments to agents in any language",
-		Flags: []urfave.Flag{
+		Flags: append([]urfave.Flag{
 			&urfave.StringFlag{Name: "addr", Value: "127.0.0.1:8765", Usage: "listen on `HOST:PORT`; port 0 picks a free one; beyond loopback a token is needed"},
 			&urfave.StringFlag{Name: "token-file", Usage: "require the token in this `FILE` (default: $" + tokenVariable + ", if set)"},
 			&urfave.StringFlag{Name: "tls-cert", Usage: "serve wss:// with the certificate chain in this PEM `FILE`"},
@@ -43,7 +43,7 @@ func (p *program) serveCommand() *urfave.Command {
 			&urfave.StringFlag{Name: "log-level", Usage: "info, warn or error", DefaultText: "info; warn with --exit-with-stdin"},
 			&urfave.BoolFlag{Name: "log-json", Usage: "log one JSON object per line, and not key=value pairs"},
 			&urfave.BoolFlag{Name: "exit-with-stdin", Usage: "stop when standard input closes, so as never to outlive the parent process"},
-		},
+		}, p.fileFlags()...),
 		Action: p.serve,
 	}
 }

@@ -43,20 +43,6 @@ func fieldTable(heading string, fields env.Fields) table {
 	return t
 }
 
-// A row is one policy's line in a table of scores.
-type row struct {
-	Policy string `json:"policy"`
-	env.Summary
-}
-
-func scoreTable(rows ...row) table {
-	t := table{{"policy", "episodes", "success", "mean return", "mean steps"}}
-	for _, r := range rows {
-		t = append(t, []string{r.Policy, fmt.Sprint(r.Episodes), percent(r.SuccessRate), fmt.Sprintf("%.2f", r.MeanReturn), fmt.Sprintf("%.1f", r.MeanSteps)})
-	}
-	return t
-}
-
 func percent(rate *float64) string {
 	if rate == nil {
 		return "-"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -112,10 +111,17 @@ func (p *program) job(c *urfave.Context, link *link, saved *agents.Recipe) (job 
 		recipe.Seed = c.Uint64("seed")
 	}
 	job.Seed = recipe.Seed
-	if job.Venue, err = link.venue(c, recipe.Env.ID, recipe.Env.Options); err != nil {
+	offered, err := link.offered.Find(recipe.Env.ID)
+	if err != nil {
 		return job, err
 	}
-	if job.Algorithm, err = roster.Algorithm(recipe.Agent, p.known(job.ID)); err != nil {
+	if job.Algorithm, err = roster.Algorithm(recipe.Agent, p.known(offered.ID)); err != nil {
+		return job, err
+	}
+	if err := checkNotSwapped(c, offered.Options, job.Algorithm.Options); err != nil {
+		return job, err
+	}
+	if job.Venue, err = link.venue(c, offered.ID, recipe.Env.Options); err != nil {
 		return job, err
 	}
 	if saved != nil && saved.Agent == recipe.Agent {
@@ -123,13 +129,7 @@ func (p *program) job(c *urfave.Context, link *link, saved *agents.Recipe) (job 
 			return job, err
 		}
 	}
-	assignments := c.StringSlice("hp")
-	for _, flag := range []string{"steps", "envs", "hidden", "batch-size"} {
-		if c.IsSet(flag) {
-			assignments = append(assignments, strings.ReplaceAll(flag, "-", "_")+"="+c.String(flag))
-		}
-	}
-	job.Settings, err = job.Algorithm.Options.Parse(assignments)
+	job.Settings, err = job.Algorithm.Options.Parse(settingsOf(c, "steps", "envs", "hidden", "batch-size"))
 	return job, err
 }
 
@@ -166,12 +166,7 @@ func (p *program) conclude(ctx context.Context, job agents.Job, result agents.Re
 	if score.Against, err = p.score(ctx, t, cmp.Or(p.known(job.ID).Reference, "random"), nil); err != nil {
 		return nil, err
 	}
-	if err := dir.write(curveFile, func() ([]byte, error) { return drawCurve(score, result.Curve) }); err != nil {
-		return nil, err
-	}
-	if !p.canDraw(score) {
-		p.remark("note: no %s, because this program cannot draw the server's %s", episodesFile, job.ID)
-	} else if err := dir.write(episodesFile, func() ([]byte, error) { return p.drawEpisodes(ctx, score) }); err != nil {
+	if err := p.savePictures(ctx, score, result.Curve, dir); err != nil {
 		return nil, err
 	}
 	last := result.Curve[len(result.Curve)-1]

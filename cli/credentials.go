@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/protocol/client"
+)
+
+// The variables that stand in for --token-file and --ca-file.
+const (
+	tokenVariable = "WAKEGYM_TOKEN"
+	caVariable    = "WAKEGYM_CA_FILE"
+)
+
+// longestToken leaves room for the rest of a handshake.
+const longestToken = 4096
+
+func credentialFlags() []urfave.Flag {
+	return []urfave.Flag{
+		&urfave.StringFlag{Name: "token-file", Usage: "read the server's token from this `FILE` (default: $" + tokenVariable + ", if set)"},
+		&urfave.StringFlag{Name: "ca-file", Usage: "for wss://, also trust the certificates in this PEM `FILE` (default: $" + caVariable + ", if set)"},
+	}
+}
+
+// readToken returns "" if there is no token. Its errors repeat neither the token
+// nor the file's name, which may be a token given there by mistake.
+func readToken(c *urfave.Context) (string, error) {
+	source, text := tokenVariable, os.Getenv(tokenVariable)
+	if c.IsSet("token-file") {
+		contents, err := readAtMost(c.String("token-file"), 2*longestToken)
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			return "", fmt.Errorf("cannot read --token-file: %w", cause.Err)
+		}
+		source, text = "--token-file", string(contents)
+	} else if text == "" {
+		return "", nil
+	}
+	token := strings.TrimSpace(text)
+	if token == "" || len(token) > longestToken || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s must hold one token of 1 to %d printable ASCII characters, without spaces", source, longestToken)
+	}
+	return token, nil
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// remoteClient returns the way to a server that this process has not started.
+func remoteClient(c *urfave.Context, url string) (client.Client, error) {
+	token, err := readToken(c)
+	remote, caFile := client.Client{URL: url, Token: token}, cmp.Or(c.String("ca-file"), os.Getenv(caVariable))
+	switch encrypted := strings.HasPrefix(url, "wss://"); {
+	case err != nil:
+	case c.IsSet("ca-file") && !encrypted:
+		err = errors.New("--ca-file has no effect unless the server's URL begins with wss://")
+	case caFile != "" && encrypted:
+		remote.TLS, err = trusting(caFile)
+	}
+	return remote, err
+}
+
+// trusting adds a file's certificates to the system's authorities.
+func trusting(caFile string) (*tls.Config, error) {
+	certificates, err := readAtMost(caFile, 16*mebibyte)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the CA file: %w", err)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if !roots.AppendCertsFromPEM(certificates) {
+		return nil, fmt.Errorf("the CA file %s holds no PEM certificate", caFile)
+	}
+	return &tls.Config{RootCAs: roots}, nil
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
+	"github.com/wakegym/wakegym/internal/render"
+	"github.com/wakegym/wakegym/internal/version"
+	"github.com/wakegym/wakegym/pirenc"
+)
+
+// A study is an encoder and the sensors on which it is measured.
+type study struct {
+	name     string
+	model    *pirenc.Model
+	array    *sensor.Array
+	identity env.Identity // without the options observe and encoder
+	seed     uint64
+}
+
+func newStudy(d env.Definition, options env.Values) (*study, error) {
+	problem, err := d.Problem(options.With(env.Values{"observe": "sensors", "encoder": nil}))
+	if err != nil {
+		return nil, err
+	}
+	task, ok := env.As[*sensor.Task](problem.NewTask())
+	if !ok {
+		return nil, fmt.Errorf("%s has sensors of its own kind", d.ID)
+	}
+	delete(problem.Spec.Options, "observe")
+	return &study{array: task.Array, identity: problem.Spec.Identity}, nil
+}
+
+// measure returns what --json prints. An error that is undefined is nil.
+func (s *study) measure(c *urfave.Context) (map[string]any, error) {
+	e, err := s.model.Evaluate(c.Context, s.array, s.seed)
+	if err != nil {
+		return nil, err
+	}
+	results := map[string]any{
+		"wakegym": version.Number, "env": s.identity.ID, "options": s.identity.Options,
+		"encoder": s.name, "command": s.model.Command, "digest": s.model.Digest(),
+	}
+	values := e.List()
+	for i, name := range s.model.ErrorNames() {
+		if results[name] = values[i]; math.IsNaN(values[i]) || math.IsInf(values[i], 0) {
+			results[name] = nil
+		}
+	}
+	return results, nil
+}
+
+func (p *program) printStudy(c *urfave.Context, s *study, results map[string]any) error {
+	if c.Bool("json") {
+		return p.printJSON(results)
+	}
+	fmt.Fprintf(p.stdout, "%s on %s: %d draws of %d windows\nmade by: %s\n", s.name, s.identity, pirenc.Draws, pirenc.Windows, s.model.Command)
+	var t table
+	for _, name := range s.model.ErrorNames() {
+		cell := "undefined"
+		if results[name] != nil {
+			cell = fmt.Sprintf("%.4f", results[name])
+		}
+		t = append(t, []string{name, cell})
+	}
+	if picture, ok := results["picture"].(string); ok {
+		t = append(t, []string{"picture", picture})
+	}
+	return t.print(p.stdout)
+}
+
+// draw saves a picture of one window's truth, reconstruction and error.
+func (s *study) draw(out output) error {
+	lattice, names := render.NewLattice(s.array.Medium.Bounds), s.array.Medium.Channels()
+	example := s.model.Example(s.array, s.seed, lattice.Points())
+	channels := make([]render.Reconstruction, len(names))
+	for i, truth := range example.Truth {
+		c := &channels[i%len(names)]
+		c.Name, c.Truth, c.Estimate = names[i%len(names)], append(c.Truth, truth), append(c.Estimate, example.Decoded[i])
+	}
+	for i, read := range example.Window.Mask {
+		if c, at := &channels[i%len(names)], example.Window.Positions[i/len(names)*2:]; read == 1 {
+			c.Sensors = append(c.Sensors, [2]float64{float64(at[0]), float64(at[1])})
+		}
+	}
+	title := fmt.Sprintf("%s on %s: the field decoded from one window of %s sensors", filepath.Base(s.name), s.identity.ID, s.array.Settings.Layout)
+	picture, err := render.Reconstructions(title, lattice, channels)
+	if err != nil {
+		return err
+	}
+	return out.save(picture)
+}

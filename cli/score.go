@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/wakegym/wakegym/agents"
+	"github.com/wakegym/wakegym/agents/planner"
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/version"
+)
+
+// A report is a policy's score, as --json prints it.
+type report struct {
+	Version string `json:"wakegym"`
+	row
+	FirstSeed   uint64     `json:"first_seed"`
+	Env         string     `json:"env"`
+	Options     env.Values `json:"options"`
+	Fingerprint string     `json:"fingerprint"`
+	// TrainedFingerprint is set if the policy was trained on other settings.
+	TrainedFingerprint string `json:"trained_fingerprint,omitempty"`
+	// Unreachable lists the seeds on which the planner finds no way to succeed.
+	Unreachable []uint64 `json:"unreachable_seeds,omitzero"`
+	agents.Gap
+	Against *report `json:"against,omitempty"`
+
+	contender contender
+	score     env.Score
+}
+
+// score plays the policy, or if that is nil the baseline with that name.
+func (p *program) score(ctx context.Context, t trial, name string, policy *agents.Policy) (*report, error) {
+	contender, err := p.enter(ctx, t, name, policy)
+	if err != nil {
+		return nil, err
+	}
+	score, identity, err := contender.venue.Evaluate(ctx, contender.player, t.episodes)
+	if err != nil {
+		return nil, err
+	}
+	r := &report{
+		Version: version.Number, row: row{name, score.Summary}, FirstSeed: score.FirstSeed,
+		Env: identity.ID, Options: identity.Options, Fingerprint: identity.Fingerprint,
+		contender: contender, score: score,
+	}
+	if policy != nil && policy.Env.Fingerprint != identity.Fingerprint {
+		r.TrainedFingerprint = policy.Env.Fingerprint
+		p.remark("note: %s was trained on %s (fingerprint %s) and is scored on %s (fingerprint %s)",
+			name, policy.Env, policy.Env.Fingerprint, identity, identity.Fingerprint)
+	}
+	if plans, ok := contender.player.(*planner.Plans); ok && score.Successes != nil {
+		r.Unreachable = plans.Unreachable
+	}
+	return r, nil
+}
+
+func (p *program) printReport(r *report) error {
+	fmt.Fprintf(p.stdout, "%s, from seed %d\n", env.Identity{ID: r.Env, Options: r.Options}, r.FirstSeed)
+	rows, unreachable := []row{r.row}, r.Unreachable
+	if r.Against != nil {
+		if rows = append(rows, r.Against.row); unreachable == nil {
+			unreachable = r.Against.Unreachable
+		}
+	}
+	err := scoreTable(rows...).print(p.stdout)
+	if r.CostRatio != nil {
+		fmt.Fprintf(p.stdout, "mean cost: %.3f times that of %s\n", *r.CostRatio, r.Against.Policy)
+	}
+	if r.ArrivalRatio != nil {
+		fmt.Fprintf(p.stdout, "median arrival time: %.3f times that of %s, where that arrives\n", *r.ArrivalRatio, r.Against.Policy)
+	}
+	const shown = 10
+	switch {
+	case len(unreachable) > shown:
+		fmt.Fprintf(p.stdout, "%d targets cannot be reached: seeds %s and more, which --json lists\n", len(unreachable), env.Format(unreachable[:shown]))
+	case len(unreachable) > 0:
+		fmt.Fprintf(p.stdout, "%d targets cannot be reached: seeds %s\n", len(unreachable), env.Format(unreachable))
+	case unreachable != nil:
+		fmt.Fprintln(p.stdout, "every target can be reached")
+	}
+	return err
+}
+
+// A row is one policy's line in a table of scores.
+type row struct {
+	Policy string `json:"policy"`
+	env.Summary
+}
+
+func scoreTable(rows ...row) table {
+	t := table{{"policy", "episodes", "success", "mean return", "mean steps"}}
+	for _, r := range rows {
+		t = append(t, []string{r.Policy, fmt.Sprint(r.Episodes), percent(r.SuccessRate), fmt.Sprintf("%.2f", r.MeanReturn), fmt.Sprintf("%.1f", r.MeanSteps)})
+	}
+	return t
+}
