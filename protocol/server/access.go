@@ -39,15 +39,15 @@ func (s *Server) authorized(r *http.Request) bool {
 
 // screen returns the HTTP status and the reason with which to turn a request
 // away, or zero.
-func (s *Server) screen(r *http.Request) (status int, reason string) {
+func (s *Server) screen(r *http.Request, route route) (status int, reason string) {
 	authorized := s.authorized(r)
 	provenByToken := authorized && s.Token != ""
-	switch route := routeOf(r); {
+	switch {
 	case fromOtherOrigin(r), route == pageData && embeddedElsewhere(r):
 		return http.StatusForbidden, "a page from another origin may not connect"
 	case route == pageFile && s.Token != "":
 		// The page's files say nothing of this server, and ask for the token.
-	case !authorized && r.URL.Path != healthPath:
+	case !authorized && route != healthCheck:
 		return http.StatusUnauthorized, "the token is missing or wrong; wakegym's clients read it from WAKEGYM_TOKEN"
 	case !provenByToken && rebound(r):
 		return http.StatusForbidden, "without a token, this server answers only to localhost and loopback addresses"

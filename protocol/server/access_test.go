@@ -55,6 +55,17 @@ func TestWhoMayConnect(t *testing.T) {
 	}
 }
 
+func TestASessionMayNameAnyPath(t *testing.T) {
+	url, _ := start(t, &server.Server{Registry: registry(), Token: token})
+	for _, path := range []string{"/healthz", "/sessions", "/watch.js", "/elsewhere"} {
+		_, user := dial(t, url+path, http.Header{"Authorization": {"Bearer " + token}}, protocol.Subprotocol)
+		_, stranger := dial(t, url+path, nil, protocol.Subprotocol)
+		if user != http.StatusSwitchingProtocols || stranger != http.StatusUnauthorized {
+			t.Errorf("at %s a user gets %d and a stranger %d", path, user, stranger)
+		}
+	}
+}
+
 func TestHealthShowsTheUsageOnlyToUsers(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: registry(), Token: token})
 	_, public := health(t, url, nil)

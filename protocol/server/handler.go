@@ -16,8 +16,6 @@ import (
 	"github.com/wakegym/wakegym/protocol"
 )
 
-const healthPath = "/healthz"
-
 // A handler is the state of one call of Serve.
 type handler struct {
 	*Server
@@ -34,17 +32,47 @@ type handler struct {
 	busy sync.RWMutex
 }
 
+// A route says what a request wants.
+type route int
+
+const (
+	handshake route = iota
+	healthCheck
+	pageFile
+	pageData
+)
+
+// routeOf leaves every path to WebSockets, whose clients may name any.
+func routeOf(r *http.Request) route {
+	switch {
+	case websocket.IsWebSocketUpgrade(r):
+		return handshake
+	case r.URL.Path == "/healthz":
+		return healthCheck
+	case r.Method != http.MethodGet:
+		return handshake
+	}
+	switch r.URL.Path {
+	case "/", "/watch.js", "/watch.css", "/icon.svg":
+		return pageFile
+	case sessionsPath, framesPath:
+		return pageData
+	}
+	return handshake
+}
+
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.busy.RLock()
 	defer h.busy.RUnlock()
-	switch status, reason := h.screen(r); {
+	route := routeOf(r)
+	switch status, reason := h.screen(r, route); {
 	case status != 0:
 		h.reject(w, r, status, reason)
 	case h.serving.Err() != nil:
 		h.reject(w, r, http.StatusServiceUnavailable, stopping().reason)
-	case r.URL.Path == healthPath:
+	case route == healthCheck:
 		h.health(w, r)
-	case routeOf(r) != notThePage:
+	case route != handshake:
 		h.page(w, r)
 	case !slices.Contains(websocket.Subprotocols(r), protocol.Subprotocol):
 		h.reject(w, r, http.StatusBadRequest, "connect by WebSocket with the subprotocol "+protocol.Subprotocol)

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"path"
-
-	"github.com/gorilla/websocket"
 )
 
 //go:embed page
@@ -19,29 +17,6 @@ const (
 	pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
-
-// A route says what a request wants of the page.
-type route int
-
-const (
-	notThePage route = iota
-	pageFile
-	pageData
-)
-
-// routeOf leaves every path to WebSockets, whose clients may name any.
-func routeOf(r *http.Request) route {
-	if r.Method != http.MethodGet || websocket.IsWebSocketUpgrade(r) {
-		return notThePage
-	}
-	switch r.URL.Path {
-	case "/", "/watch.js", "/watch.css", "/icon.svg":
-		return pageFile
-	case sessionsPath, framesPath:
-		return pageData
-	}
-	return notThePage
-}
 
 func (h *handler) page(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
