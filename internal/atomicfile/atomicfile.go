@@ -31,8 +31,11 @@ func Stream(path string, write func(io.Writer) error) error {
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}
+	// The temporary name would only confuse.
 	if cause, ok := errors.AsType[*os.PathError](err); ok {
-		err = cause.Err // the temporary name would only confuse
+		err = cause.Err
+	} else if cause, ok := errors.AsType[*os.LinkError](err); ok {
+		err = cause.Err
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)

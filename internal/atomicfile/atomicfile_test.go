@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -25,5 +26,12 @@ func TestAFailedWriteLeavesTheOldFileAndNothingElse(t *testing.T) {
 	data, _ := os.ReadFile(path)
 	if entries, _ := os.ReadDir(dir); string(data) != "old" || len(entries) != 1 {
 		t.Errorf("the file holds %.10q, among %d files", data, len(entries))
+	}
+}
+
+func TestAFailedRenameDoesNotNameTheTemporaryFile(t *testing.T) {
+	dir := t.TempDir()
+	if err := Write(dir, nil); err == nil || strings.Contains(err.Error(), ".partial") {
+		t.Errorf("replacing a directory gives %v", err)
 	}
 }
