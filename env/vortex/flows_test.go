@@ -42,6 +42,18 @@ func TestASwimmerInAUsersFlowKeepsTheContract(t *testing.T) {
 	envtest.Check(t, withPond(t), env.Values{"flow": "pond", "observe": "phase"})
 }
 
+func TestAUsersFlowIsColouredByItsOwnVorticity(t *testing.T) {
+	problem, err := withPond(t).Problem(env.Values{"flow": "pond"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	illustrator, _ := env.As[env.Illustrator](problem.NewTask())
+	// The jet's edges turn at about 20, where a shed vortex at Re 50 would at 1.4.
+	if scale := illustrator.Scene().Scale; scale < 10 || scale > 30 {
+		t.Errorf("the colours saturate at a vorticity of %v", scale)
+	}
+}
+
 func TestARecordThatPlaysOnceTruncatesItsEpisodes(t *testing.T) {
 	// From a quarter of the record, ten steps of 0.28 fit, and eleven do not.
 	e := begin(t, withPond(t), env.Values{"flow": "pond", "time_step": 0.28}, [2]float64{5, 0}, [2]float64{2, 1.5})

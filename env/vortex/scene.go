@@ -20,8 +20,7 @@ func (s *swimmer) Scene() env.Scene {
 			}
 			return s.flow.Vorticity(x, y, s.now.t)
 		},
-		// A shed vortex peaks near 2 at Re 100, and grows about as √Re.
-		Scale:    min(math.Sqrt(s.flow.Reynolds())/5, s.flow.TopVorticity()),
+		Scale:    s.flow.VorticityScale(),
 		Velocity: func(x, y float64) (u, v float64) { return s.flow.Velocity(x, y, s.now.t) },
 		Speed:    1,
 		Marks: append(marks,
