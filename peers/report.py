@@ -9,11 +9,11 @@ from peers.contest import Goal, Result, Side, Work
 
 @dataclass(frozen=True)
 class Line:
-    """One goal, and how it went. The peer's value and the ratio are None if no peer has a figure."""
+    """One goal, and how it went. A value is None if its side has no figure, and so then is the ratio."""
 
     work: str
     unit: str
-    ours: float
+    ours: float | None
     peer_name: str
     peer: float | None
     ratio: float | None
@@ -31,13 +31,16 @@ def compare(work: Work, goal: Goal, results: dict[str, Result]) -> Line:
         return f"{side.name} ({result.setting})" if result.setting else side.name
 
     title = f"… {goal.variant}" if goal.variant else work.title
-    ours = results[goal.ours.name].median
+    if (ours := figure(goal.ours)) is None:  # make_sb3_vec needs Stable-Baselines3.
+        title += " (cannot be imported)"
     figures = [(value, side) for side in goal.peers if (value := figure(side)) is not None]
     if not figures:
         return Line(title, work.unit, ours, "; ".join(map(label, goal.peers)), None, None, goal.ratio)
     value, fastest = max(figures, key=lambda pair: work.speed(pair[0]))
     missing = [side for side in goal.peers if side is not fastest and results[side.name].unavailable]
-    ratio = value / ours if work.unit == "s" else ours / value
+    ratio = None
+    if ours is not None:
+        ratio = value / ours if work.unit == "s" else ours / value
     return Line(title, work.unit, ours, "; ".join(map(label, [fastest, *missing])), value, ratio, goal.ratio)
 
 

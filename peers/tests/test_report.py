@@ -43,6 +43,11 @@ def test_a_missing_peer_is_named_and_its_earlier_figure_stands_in():
     assert row("/s", 2, ours=measured(50), fast=MISSING).endswith("| fast (cannot be imported) |  |  | 2 |")
 
 
+def test_a_side_of_ours_that_needs_a_missing_library_has_no_figure():
+    found = row("/s", 2, ours=MISSING, fast=measured(5))
+    assert found == "| Work (cannot be imported) | /s |  | fast | 5.00 |  | 2 |"
+
+
 def test_a_wake_outside_its_tolerances_is_flagged():
     assert (
         targets.judge_wake(0.169, 1.43, 0.3, 0.05) == "St 0.169, Cd 1.43 (out of tolerance), Cl 0.3, field error 0.050"
