@@ -106,13 +106,13 @@ func Check(a Algorithm, settings env.Values, spec env.Spec) error {
 	return err
 }
 
-// maxBufferBytes bounds the experience that a learner keeps in memory.
+// maxBufferBytes bounds a learner's experience, and the passes of each of its networks.
 const maxBufferBytes = 16 << 30
 
-// CheckBuffer refuses settings that need too many float32 of experience.
+// CheckBuffer refuses settings that need too many float32 for one of those.
 func CheckBuffer(settings string, numbers int) error {
 	if 4*numbers > maxBufferBytes {
-		return fmt.Errorf("%s need %d GiB of memory; the limit is %d", settings, 4*numbers>>30, maxBufferBytes>>30)
+		return fmt.Errorf("%s need %.1f GiB of memory; the limit is %d", settings, 4*float64(numbers)/(1<<30), maxBufferBytes>>30)
 	}
 	return nil
 }

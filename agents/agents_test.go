@@ -3,6 +3,8 @@ package agents_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,6 +128,35 @@ func TestUnusablePoliciesAreRefusedWithTheCause(t *testing.T) {
 }
 
 // checkpoint returns a job's last checkpoint, and the job that resumes from it.
+func TestAPolicyIsReadOnlyFromARegularFileOfAPossibleSize(t *testing.T) {
+	huge := filepath.Join(t.TempDir(), "huge")
+	if err := errors.Join(os.WriteFile(huge, nil, 0o666), os.Truncate(huge, 1<<29+1)); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{huge, filepath.Dir(huge)} {
+		_, err := agents.ReadPolicy(path)
+		wantError(t, err, "not a regular file of at most 512 MiB")
+	}
+}
+
+func TestNetworksThatCannotFitInMemoryAreRefused(t *testing.T) {
+	job := tinyJob()
+	job.Options = env.Values{"picture": true}
+	job.Settings = job.Settings.With(env.Values{"batch_size": 65536, "convs": []int{256, 1, 1}})
+	_, err := job.Train(t.Context())
+	wantError(t, err, "batch_size, hidden and convs need 32.0 GiB of memory")
+}
+
+func TestNothingIsDiagnosedBeforeTheFirstUpdate(t *testing.T) {
+	curve := must(tinyJob().Train(t.Context())).Curve
+	for i, before := range curve[0].Diagnostics {
+		after := curve[len(curve)-1].Diagnostics[i]
+		if math.IsNaN(float64(before.Value)) == (before.Name == "temperature") || math.IsNaN(float64(after.Value)) {
+			t.Errorf("%s goes from %v to %v", before.Name, before.Value, after.Value)
+		}
+	}
+}
+
 func checkpoint(t testing.TB) ([]byte, agents.Job) {
 	job, path := tinyJob(), filepath.Join(t.TempDir(), "checkpoint")
 	job.Checkpoint = func() string { return path }

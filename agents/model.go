@@ -45,6 +45,9 @@ func (c Common) NewModel(spec env.Spec, extra, outputs int, random *env.Random, 
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckBuffer("batch_size, hidden and convs", c.BatchSize*net.PassValues()); err != nil {
+		return nil, err
+	}
 	net.Init(&random.Rand, outputGain)
 	m := &Model{Net: net, adam: nn.NewAdam(len(net.Params()))}
 	count, rows := Shards(c.BatchSize)

@@ -3,7 +3,6 @@ package agents
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/wakegym/wakegym/nn"
@@ -55,9 +54,9 @@ func DecodePolicy(data []byte) (*Policy, error) {
 
 // ReadPolicy loads a policy file.
 func ReadPolicy(path string) (*Policy, error) {
-	data, err := os.ReadFile(path)
+	data, err := nn.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot read the policy %s: %w", path, err)
 	}
 	p, err := DecodePolicy(data)
 	if err != nil {

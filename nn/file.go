@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,9 +17,10 @@ import (
 )
 
 const (
-	checksumKey = "sha256"       // in a file's metadata
-	metadataKey = "__metadata__" // where safetensors keeps the metadata
-	maxHeader   = 4 << 20        // bytes of names, shapes and metadata
+	checksumKey  = "sha256"       // in a file's metadata
+	metadataKey  = "__metadata__" // where safetensors keeps the metadata
+	maxHeader    = 4 << 20        // bytes of names, shapes and metadata
+	maxFileBytes = 8 * maxParams  // twice the largest network
 )
 
 // Encode returns a safetensors file. Its bytes depend on nothing but the
@@ -50,6 +52,20 @@ func Encode(tensors []Tensor, metadata map[string]string) ([]byte, error) {
 		return nil, fmt.Errorf("names and metadata take %d bytes; the limit is %d", size, maxHeader)
 	}
 	return data, nil
+}
+
+// ReadFile returns the contents of a file that is small enough to be a weight
+// file. Its errors do not repeat the path.
+func ReadFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileBytes) {
+		return nil, fmt.Errorf("it is not a regular file of at most %d MiB", maxFileBytes>>20)
+	}
+	data, err := os.ReadFile(path)
+	if cause, ok := errors.AsType[*os.PathError](err); ok {
+		err = cause.Err
+	}
+	return data, err
 }
 
 // Decode reads a file made by Encode. It returns the tensors, sorted by name,

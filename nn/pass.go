@@ -37,6 +37,14 @@ func (n *Net) NewPass(maxRows int) *Pass {
 	return p
 }
 
+// PassValues is about how many numbers a pass keeps for each of its rows.
+func (n *Net) PassValues() (values int) {
+	for _, l := range n.layers {
+		values += 2 * l.width()
+	}
+	return values
+}
+
 // Forward returns the outputs for the first rows of x. They belong to the pass
 // and last until its next Forward. x must stay unchanged until Backward.
 func (p *Pass) Forward(x []float32, rows int) []float32 {

@@ -3,10 +3,8 @@ package pirenc
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/wakegym/wakegym/env"
@@ -16,12 +14,8 @@ import (
 
 var format = nn.Format{Name: "encoder", Version: 1}
 
-const (
-	// maxFileBytes bounds the memory that reading a file takes.
-	maxFileBytes = 256 << 20
-	// maxWeight keeps every sum in the networks far from overflow.
-	maxWeight = 1e6
-)
+// maxWeight keeps every sum in the networks far from overflow.
+const maxWeight = 1e6
 
 // File returns the model as a safetensors file.
 func (m *Model) File() ([]byte, error) {
@@ -56,21 +50,10 @@ func Read(data []byte) (*Model, error) {
 }
 
 // ReadFile returns the model in a file.
-func ReadFile(path string) (*Model, error) {
-	var data []byte
-	var m *Model
-	info, err := os.Stat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileBytes) {
-		err = fmt.Errorf("it is not a regular file of at most %d MiB", maxFileBytes>>20)
-	}
-	if err == nil {
-		data, err = os.ReadFile(path)
-	}
+func ReadFile(path string) (m *Model, err error) {
+	data, err := nn.ReadFile(path)
 	if err == nil {
 		m, err = Read(data)
-	}
-	if cause, ok := errors.AsType[*os.PathError](err); ok {
-		err = cause.Err
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the encoder %s: %w", path, err)

@@ -134,7 +134,10 @@ func (l *learner) explore() {
 }
 
 func (l *learner) Diagnostics() []agents.Diagnostic {
-	t := l.update.totals()
+	t := totals{math.NaN(), math.NaN(), math.NaN()}
+	if l.updates > 0 {
+		t = l.update.totals()
+	}
 	return []agents.Diagnostic{
 		{Name: "critic_loss", Value: agents.Figure(t.criticLoss)},
 		{Name: "actor_loss", Value: agents.Figure(t.actorLoss)},
