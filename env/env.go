@@ -8,6 +8,8 @@
 // not depend on the slot, the batch size, the thread count or the transport.
 package env
 
+import "math"
+
 // An Env is a batch of slots that each play one episode at a time.
 //
 // Reset, Step and Restore write every row of out, so a slot that a call leaves
@@ -110,4 +112,14 @@ func (b *Batch) Fits(slots, obsSize, infoSize int) error {
 // Row returns row i of a flat table with rows of the given size.
 func Row[T any](table []T, i, size int) []T {
 	return table[i*size : (i+1)*size : (i+1)*size]
+}
+
+// Finite tells whether no value is infinite or NaN.
+func Finite(values []float32) bool {
+	for _, v := range values {
+		if !(-math.MaxFloat32 <= v && v <= math.MaxFloat32) {
+			return false
+		}
+	}
+	return true
 }

@@ -56,11 +56,6 @@ func (r Registry) Offer(option, name string, data any) (Registry, error) {
 	return r, nil
 }
 
-// Has tells whether an option of that name is declared.
-func (os Options) Has(name string) bool {
-	return slices.ContainsFunc(os, func(o Option) bool { return o.Name == name })
-}
-
 func (d Definition) withOffers(resolved Values) Values {
 	all := Values{}
 	for option, offers := range d.offers {

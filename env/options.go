@@ -96,6 +96,11 @@ func (os Options) Find(name string) (*Option, error) {
 	return nil, Errorf(BadOption, "%s", Unknown("option", name, names))
 }
 
+// Has tells whether an option of that name is declared.
+func (os Options) Has(name string) bool {
+	return slices.ContainsFunc(os, func(o Option) bool { return o.Name == name })
+}
+
 // Resolve checks the given values, converts them to their options' Go types
 // and adds the defaults. A nil value counts as not given.
 func (os Options) Resolve(given Values) (Values, error) {

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/sensor"
 	"github.com/wakegym/wakegym/internal/par"
 )
@@ -70,60 +69,6 @@ func (m *Model) Evaluate(ctx context.Context, array *sensor.Array, seed uint64) 
 		floats.AddScaled(mean.Fields, 1.0/Draws, draw.Fields)
 	}
 	return mean, nil
-}
-
-// A series shows a run of windows of one field to two sets of sensors.
-type series struct {
-	*wanderer
-	array *sensor.Array
-	rigs  [2]*sensor.Rig
-	// layouts holds the settings of each rig.
-	layouts [2]sensor.Settings
-	time    float64 // of the latest window, as the task counts it
-}
-
-func newSeries(array *sensor.Array, seed uint64, draw int) *series {
-	random := env.NewRandom("encoder evaluation", env.TrainingSeeds(seed, Draws)[draw])
-	s := &series{wanderer: newWanderer(array, new(array.NewTask().Spec()), random), array: array}
-	for i := range s.rigs {
-		s.rigs[i], s.layouts[i] = sensor.NewRig(s.field, &array.Medium), array.Settings
-		s.layouts[i].LayoutSeed = int(random.Int32())
-	}
-	return s
-}
-
-// advance moves both rigs on to the next window.
-func (s *series) advance() {
-	begins, passive := s.ended, s.array.Medium.Passive
-	switch {
-	case begins:
-		s.reset(env.FirstTestSeed + s.random.Uint64N(env.MaxSeed-env.FirstTestSeed))
-		for i, rig := range s.rigs {
-			rig.Begin(s.layouts[i], s.random.Uint64())
-		}
-	case passive:
-		s.time += windowSpacing
-	default:
-		s.step()
-	}
-	x, y := s.field.Focus()
-	for _, rig := range s.rigs {
-		if begins || passive {
-			rig.Fill(s.time, x, y)
-		} else {
-			rig.Read(0, x, y)
-		}
-	}
-}
-
-// truth returns the field at the latest window, at points given as x, y, x, y, ...
-func (s *series) truth(points []float64) []float64 {
-	channels := s.rigs[0].Window.Channels
-	field := make([]float64, len(points)/2*channels)
-	for i := range len(points) / 2 {
-		s.field.Measure(points[2*i], points[2*i+1], s.time, env.Row(field, i, channels))
-	}
-	return field
 }
 
 func (m *Model) measure(s *series) Errors {

@@ -61,7 +61,7 @@ type trainer struct {
 	// Of the step in progress.
 	squares         [netCount]float32 // each network's squared gradient
 	rate, gradScale float32
-	last            bool
+	last            bool // so no more windows are drawn
 
 	recentLoss Loss
 	recentNorm float64

@@ -53,18 +53,6 @@ func withEmbedded(d env.Definition) env.Definition {
 	return d
 }
 
-// tunedEncoder returns the settings of training that suit a built-in environment
-// better than the defaults, which were chosen on Vortex-v0.
-func tunedEncoder(id string) env.Values {
-	switch id {
-	case "Vortex400-v0":
-		return env.Values{"steps": 30000, "harmonics": 12, "pde_weight": 0.3, "learning_rate": 3e-3}
-	case "Sink-v0":
-		return env.Values{"steps": 20000, "harmonics": 3, "pde_weight": 0.1}
-	}
-	return nil
-}
-
 // model returns the encoder that the option names.
 func (s encoderSettings) model() (*pirenc.Model, error) {
 	switch offer := s.Offers[s.Name].(type) {

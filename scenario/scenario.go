@@ -3,8 +3,6 @@
 package scenario
 
 import (
-	"maps"
-
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/sink"
 	"github.com/wakegym/wakegym/env/vortex"
@@ -14,8 +12,7 @@ import (
 func Builtin() env.Registry {
 	registry := env.Registry{vortex.Feng(), vortex.Gunnarson(), sink.Definition()}
 	for i, d := range Assemble(registry) {
-		d.Tuned = map[string]env.Values{"pir": tunedEncoder(d.ID)}
-		maps.Copy(d.Tuned, tuned(d.ID))
+		d.Tuned = tuned(d.ID)
 		registry[i] = withEmbedded(d)
 	}
 	return registry

@@ -2,8 +2,8 @@ package scenario
 
 import "github.com/wakegym/wakegym/env"
 
-// tuned returns, by agent, the settings that suit a built-in environment better
-// than the agent's defaults, which were chosen on Vortex-v0.
+// tuned returns, for each agent and the encoder, the settings that suit a built-in
+// environment better than the defaults, which were chosen on Vortex-v0.
 func tuned(id string) map[string]env.Values {
 	switch id {
 	case "Vortex400-v0":
@@ -14,6 +14,7 @@ func tuned(id string) map[string]env.Values {
 			},
 			// Local readings leave most of the state hidden, so one-step targets mislead.
 			"sac": {"steps": 5e6, "envs": 128, "hidden": []int{64, 64, 64}, "gamma": 0.98, "n_step": 8, "validation_episodes": 500},
+			"pir": {"steps": 30000, "harmonics": 12, "pde_weight": 0.3, "learning_rate": 3e-3},
 		}
 	case "Sink-v0":
 		// The horizon is short and fixed, so nothing is discounted.
@@ -23,6 +24,7 @@ func tuned(id string) map[string]env.Values {
 				"steps": 150e3, "envs": 16, "batch_size": 128, "learning_rate": 1e-3, "gamma": 1, "tau": 0.01,
 				"target_entropy": -1, "validations": 10, "validation_episodes": 500,
 			},
+			"pir": {"steps": 20000, "harmonics": 3, "pde_weight": 0.1},
 		}
 	}
 	return nil

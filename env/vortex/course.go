@@ -75,6 +75,21 @@ func newCourse(s settings) (*course, error) {
 	return c, c.checkDisc("target_disc", s.TargetDisc)
 }
 
+// checkDisc refuses a disc that leaves the arena, or has no fluid at its centre.
+func (c *course) checkDisc(name string, disc [3]float64) error {
+	x, y, radius := disc[0], disc[1], disc[2]
+	if radius < 0 {
+		return fmt.Errorf("option %s has a negative radius", name)
+	}
+	if !c.arena.Contains(x-radius, y-radius) || !c.arena.Contains(x+radius, y+radius) {
+		return fmt.Errorf("option %s reaches outside the arena %v", name, c.Arena)
+	}
+	if c.flow.Solid(x, y) {
+		return fmt.Errorf("option %s has its centre inside a solid", name)
+	}
+	return nil
+}
+
 // A state is a swimmer's place and time, with the flow's velocity there.
 type state struct{ x, y, t, u, v float64 }
 

@@ -104,18 +104,3 @@ func define(id, summary string, defaults settings) env.Definition {
 func headStraight(obs, action []float32) {
 	action[0] = float32(math.Atan2(float64(-obs[1]), float64(-obs[0])) / math.Pi)
 }
-
-// checkDisc refuses a disc with points at which no episode could begin or end.
-func (c *course) checkDisc(name string, disc [3]float64) error {
-	x, y, radius := disc[0], disc[1], disc[2]
-	if radius < 0 {
-		return fmt.Errorf("option %s has a negative radius", name)
-	}
-	if !c.arena.Contains(x-radius, y-radius) || !c.arena.Contains(x+radius, y+radius) {
-		return fmt.Errorf("option %s reaches outside the arena %v", name, c.Arena)
-	}
-	if c.flow.Solid(x, y) {
-		return fmt.Errorf("option %s has its centre inside a solid", name)
-	}
-	return nil
-}

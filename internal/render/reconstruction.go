@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/wakegym/wakegym/env"
@@ -80,9 +79,7 @@ func Reconstructions(title string, l Lattice, channels []Reconstruction) ([]byte
 				Scene: l.scene(missScale, func(i int) float64 { return misses[i] }),
 			}.plot(false))
 	}
-	aspect := vg.Length(aspectOf(l.bounds))
-	width := min(330, 250/aspect)
-	return figure(title, plots, 3, width+marginWidth, width*aspect+marginHeight)
+	return sceneFigure(title, plots, 3, l.bounds)
 }
 
 // colourRange returns the values' mean and three standard deviations.

@@ -32,7 +32,11 @@ func Panels(title string, panels []Panel, columns int) ([]byte, error) {
 	for i, panel := range panels {
 		plots = append(plots, panel.plot(i == 0))
 	}
-	bounds := panels[0].Scene.Bounds
+	return sceneFigure(title, plots, columns, panels[0].Scene.Bounds)
+}
+
+// sceneFigure is figure for panels that each show the bounds.
+func sceneFigure(title string, plots []*plot.Plot, columns int, bounds env.Rect) ([]byte, error) {
 	aspect := vg.Length(aspectOf(bounds))
 	width := min(330, 250/aspect)
 	return figure(title, plots, columns, width+marginWidth, width*aspect+marginHeight)
