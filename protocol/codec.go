@@ -97,7 +97,7 @@ func DecodedBytes(frameBytes, values int64) int64 { return 4*frameBytes + 176*va
 // Decode guards a frame and reads it into message. Keys that a struct lacks
 // are skipped.
 func (c *Codec) Decode(frame []byte, message any) error {
-	values, err := countValues(frame)
+	values, err := Guard(frame)
 	if err == nil {
 		err = c.reserve(DecodedBytes(int64(len(frame)), int64(values)))
 	}

@@ -21,7 +21,7 @@ func FuzzDecodeRequest(f *testing.F) {
 	f.Add(pack(f, object{"op": "restore", "snapshots": list{nil, []byte{1}}}))
 	f.Add([]byte("\x81\xa1a\xdd\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, frame []byte) {
-		if protocol.Guard(frame) == nil {
+		if guard(frame) == nil {
 			reader := bytes.NewReader(frame)
 			if err := msgpack.NewDecoder(reader).Skip(); err != nil || reader.Len() > 0 {
 				t.Fatalf("the library leaves %d bytes: %v", reader.Len(), err)

@@ -15,16 +15,11 @@ const (
 	MaxValues = 1 << 22
 )
 
-// Guard returns an error unless frame is exactly one msgpack map, with string keys
-// throughout and within the limits. The msgpack library allocates whatever a
-// header claims and recurses without bound, so no frame may reach it unchecked.
-// Guard does neither.
-func Guard(frame []byte) error {
-	_, err := countValues(frame)
-	return err
-}
-
-func countValues(frame []byte) (int, error) {
+// Guard counts the values of a frame, and refuses it unless it is exactly one msgpack
+// map, with string keys throughout and within the limits. The msgpack library
+// allocates whatever a header claims and recurses without bound, so no frame may
+// reach it unchecked. Guard does neither.
+func Guard(frame []byte) (int, error) {
 	if len(frame) == 0 || !isMap(frame[0]) {
 		return 0, env.Errorf(env.BadFrame, "a frame must hold one msgpack map")
 	}

@@ -31,6 +31,11 @@ func pack(t testing.TB, message any) []byte {
 	return frame
 }
 
+func guard(frame []byte) error {
+	_, err := protocol.Guard(frame)
+	return err
+}
+
 func wantRefusal(t *testing.T, err error, code env.Code, text string) {
 	t.Helper()
 	if refusal, ok := errors.AsType[*env.Error](err); !ok || refusal.Code != code || !strings.Contains(refusal.Message, text) {
@@ -53,14 +58,14 @@ func everyType(t testing.TB) []byte {
 
 func TestGuardPassesWhatTheLibraryWritesAndNoPartOfIt(t *testing.T) {
 	frame := everyType(t)
-	if err := protocol.Guard(frame); err != nil {
+	if err := guard(frame); err != nil {
 		t.Fatal(err)
 	}
-	if allocations := testing.AllocsPerRun(1, func() { _ = protocol.Guard(frame) }); allocations > 0 {
+	if allocations := testing.AllocsPerRun(1, func() { _ = guard(frame) }); allocations > 0 {
 		t.Errorf("Guard allocates %v times", allocations)
 	}
 	for cut := 0; cut < len(frame); cut += 1 + cut/50 {
-		wantRefusal(t, protocol.Guard(frame[:cut]), env.BadFrame, "")
+		wantRefusal(t, guard(frame[:cut]), env.BadFrame, "")
 	}
 }
 
@@ -82,10 +87,10 @@ func TestGuardRefusesFramesThatWouldHarmTheLibrary(t *testing.T) {
 		{"81a161dd00400000" + strings.Repeat("00", protocol.MaxValues), env.LimitExceeded, "values"},
 	} {
 		frame, _ := hex.DecodeString(c.frame)
-		wantRefusal(t, protocol.Guard(frame), c.code, c.text)
+		wantRefusal(t, guard(frame), c.code, c.text)
 	}
 	deepest, _ := hex.DecodeString("81a161" + strings.Repeat("91", protocol.MaxDepth-1) + "c0")
-	if err := protocol.Guard(deepest); err != nil {
+	if err := guard(deepest); err != nil {
 		t.Error(err)
 	}
 }

@@ -106,7 +106,8 @@ func FuzzSession(f *testing.F) {
 			if taken, ok := reply.(protocol.Snapshots); ok && failure == nil {
 				snapshots = taken.Snapshots
 			}
-			if sent, fault := s.pack(reply, failure); fault != nil || protocol.Guard(sent) != nil {
+			sent, fault := s.pack(reply, failure)
+			if _, err := protocol.Guard(sent); fault != nil || err != nil {
 				t.Fatalf("%x gets %x: %v", frame, sent, fault)
 			}
 			if refusal, ok := errors.AsType[*env.Error](failure); ok && (!utf8.ValidString(refusal.Message) || !reflect.DeepEqual(stateOf(t, s), before)) {
