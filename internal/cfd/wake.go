@@ -39,8 +39,8 @@ const (
 )
 
 // Shed runs a case until it is periodic: first with cells twice as large, which
-// gets through the transient cheaply. It calls progress
-// after each period with a rising estimate of the fraction done.
+// gets through the transient cheaply. It calls progress after each period with a
+// rising estimate of the fraction done.
 func Shed(ctx context.Context, c Case, progress func(done float64)) (*Wake, error) {
 	report := func(from, to float64) func(float64) {
 		return func(done float64) { progress(from + done*(to-from)) }

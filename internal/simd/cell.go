@@ -1,6 +1,7 @@
 package simd
 
-// The generator reads this file for the layout of Cell. It must compile alone.
+// The generator reads this file, which must compile alone, and gen/trilinear.go
+// repeats the layout of Cell.
 
 // A Cell is a point within a table that has three axes.
 type Cell struct {
