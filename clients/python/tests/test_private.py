@@ -138,5 +138,7 @@ def test_it_serves_a_flow_file(keep, tmp_path):
     subprocess.run([program(), "flow", "export", "re100", "--out", tmp_path / "wake.npz"], check=True)
     subprocess.run([program(), "flow", "import", tmp_path / "wake.npz", "--out", tmp_path / "wake.flow"], check=True)
     mine = keep(gym.make(VORTEX, flow="mine", flows={"mine": tmp_path / "wake.flow"}))
+    with pytest.warns(UserWarning, match="flow='mine' chooses it"):
+        keep(gym.make(VORTEX, flows={"mine": tmp_path / "wake.flow"}))
     assert mine.reset(seed=0)[0] == pytest.approx(keep(gym.make(VORTEX)).reset(seed=0)[0], abs=1e-4)
     assert mine.unwrapped.description["options"] == {"flow": "mine"}

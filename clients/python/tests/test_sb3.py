@@ -74,3 +74,11 @@ def test_ppo_sees_episodes_and_successes_through_wrappers(keep, tmp_path):
 def test_sac_is_told_of_time_outs(keep):
     model = SAC("MlpPolicy", keep(wakegym.make_sb3_vec("Vortex-v0", max_steps=2)), buffer_size=8, seed=0)
     assert model.learn(4).replay_buffer.timeouts[:4, 0].tolist() == [0, 1, 0, 1]
+
+
+def test_habits_from_sb3_get_advice(keep):
+    with pytest.raises(ValueError, match="num_envs"):
+        wakegym.make_sb3_vec(VORTEX, n_envs=4)
+    model = PPO("MlpPolicy", keep(wakegym.make_sb3_vec(VORTEX)))
+    with pytest.raises(ValueError, match=r"predict, take its \[0\]"):
+        wakegym.evaluate(model.predict, VORTEX)

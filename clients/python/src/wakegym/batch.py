@@ -2,6 +2,7 @@
 
 import math
 import operator
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -29,6 +30,15 @@ def _wire_seed(seed: int | None) -> int | None:
     return int(np.random.SeedSequence(int(seed)).generate_state(1, np.uint64)[0]) % _FIRST_HELD_OUT_SEED
 
 
+def _warn_of_unused_files(arguments: Mapping[str, Any]) -> None:
+    """Without its option, a registered file leaves the built-in one in use. "pir" is the default encoder's name."""
+    for option in "flow", "encoder":
+        names = list(arguments.get(f"{option}s") or ())
+        if names and option not in arguments and "pir" not in names:
+            advice = f"{option}={names[0]!r} chooses it"
+            warnings.warn(f"the {option} {names[0]} is registered but not used; {advice}", stacklevel=2)
+
+
 class Batch:
     """Owns the connection. If that has failed or been closed, a request that starts every slot anew opens another.
 
@@ -40,6 +50,7 @@ class Batch:
         options = dict(arguments)
         flatten = options.pop("flatten", None)
         self._endpoint = Endpoint(**{name: options.pop(name, None) for name in Endpoint.ARGUMENTS})
+        _warn_of_unused_files(arguments)
         env_id = str(env_id).removeprefix(NAMESPACE)
         self._make = {"op": "make", "env": env_id, "num_envs": size, "options": options, **settings}
         self._connection, self.description = self._open()
@@ -62,7 +73,13 @@ class Batch:
         return self._begin(request, every_slot=mask is None or bool(mask.all()))
 
     def step(self, actions: ArrayLike, mask: Array | None = None) -> Message:
-        rows = np.asarray(actions, FLOAT32)
+        try:
+            rows = np.asarray(actions, FLOAT32)
+        except ValueError as cause:
+            advice = "; if they come from a model's predict, take its [0]" if isinstance(actions, tuple) else ""
+            raise ValueError(
+                f"actions must be an array of the shape {(self.size, self.action.size)}{advice}"
+            ) from cause
         if self.size > 1 and rows.shape[:1] != (self.size,):
             raise ValueError(f"actions must have the shape {(self.size, self.action.size)}, not {rows.shape}")
         request = {"op": "step", "actions": rows.tobytes()}

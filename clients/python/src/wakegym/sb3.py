@@ -35,6 +35,8 @@ class SB3VecEnv(VecEnv):
         render_slots: int | None = None,
         **arguments: Any,
     ) -> None:
+        if "n_envs" in arguments:
+            raise ValueError("the number of slots is num_envs here, as in Gymnasium, and not n_envs")
         self._camera = Camera(render_mode, render_width, render_slots)
         self._slots = Slots(env_id, num_envs, arguments, True, max_episode_steps)
         self._batch = self._slots.batch
