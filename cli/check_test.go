@@ -6,17 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	urfave "github.com/urfave/cli/v2"
-
 	"github.com/wakegym/wakegym/protocol/conformance"
+	"github.com/wakegym/wakegym/scenario"
 )
 
 func runCheck(t *testing.T, arguments ...string) (string, error) {
 	t.Helper()
 	var output bytes.Buffer
-	p := &program{stdout: &output, stderr: &output}
-	app := &urfave.App{Commands: []*urfave.Command{p.checkCommand()}}
-	err := app.RunContext(t.Context(), append([]string{"wakegym", "check"}, arguments...))
+	err := Run(t.Context(), scenario.Builtin(), append([]string{"check"}, arguments...), &output, &output)
 	return output.String(), err
 }
 
