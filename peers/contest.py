@@ -18,7 +18,7 @@ class Side:
     probe: Call | None = None
     """A rate by which to choose the setting, if the measurement itself is too long or too noisy."""
     recorded: float | None = None
-    """Stands in if the peer cannot be imported. It was measured on two cores of an AMD EPYC (Zen 3)."""
+    """Stands in if the peer cannot be imported. It was measured earlier, on a simpler set-up."""
 
 
 @dataclass(frozen=True)
