@@ -62,6 +62,9 @@ func (c *Collector) Step(unitActions []float32) error {
 	if err := c.env.Step(c.actions, nil, c.Batch); err != nil {
 		return err
 	}
+	if err := checkFinite(c.Batch); err != nil {
+		return err
+	}
 	c.Steps += c.Slots
 	c.obs.add(c.Batch.Obs)
 	for slot, reward := range c.Batch.Reward {

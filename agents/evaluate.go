@@ -2,6 +2,7 @@ package agents
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/wakegym/wakegym/env"
@@ -45,6 +46,9 @@ func Play(e env.Env, start env.Start, player Player, watch func() error) error {
 	}
 	batch, actions := env.NewBatch(e), make([]float32, e.Size()*e.Spec().Action.Size())
 	for err = e.Reset(start, batch); err == nil; {
+		if err = checkFinite(batch); err != nil {
+			break
+		}
 		if err = watch(); err != nil || !slices.Contains(batch.Active, true) {
 			break
 		}
@@ -53,4 +57,16 @@ func Play(e env.Env, start env.Start, player Player, watch func() error) error {
 		}
 	}
 	return err
+}
+
+// checkFinite blames the environment for numbers that would otherwise surface
+// later, and look like the agent's fault.
+func checkFinite(batch *env.Batch) error {
+	switch {
+	case !env.Finite(batch.Reward):
+		return errors.New("the environment gave a reward that is NaN or infinite")
+	case !env.Finite(batch.Obs) || !env.Finite(batch.FinalObs):
+		return errors.New("the environment gave an observation that is NaN or infinite")
+	}
+	return nil
 }

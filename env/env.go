@@ -8,7 +8,11 @@
 // not depend on the slot, the batch size, the thread count or the transport.
 package env
 
-import "math"
+import (
+	"math"
+
+	"github.com/wakegym/wakegym/internal/simd"
+)
 
 // An Env is a batch of slots that each play one episode at a time.
 //
@@ -116,6 +120,10 @@ func Row[T any](table []T, i, size int) []T {
 
 // Finite tells whether no value is infinite or NaN.
 func Finite(values []float32) bool {
+	const long = 128 // from here, a vector sum is the quicker way to clear them all
+	if len(values) >= long && simd.SumSquares(values) <= math.MaxFloat32 {
+		return true
+	}
 	for _, v := range values {
 		if !(-math.MaxFloat32 <= v && v <= math.MaxFloat32) {
 			return false

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Offers holds, by name, the data that an option can select, such as a user's
@@ -54,6 +55,18 @@ func (r Registry) Offer(option, name string, data any) (Registry, error) {
 		return nil, fmt.Errorf("no environment has the option %s", option)
 	}
 	return r, nil
+}
+
+// NotOffered is the error for an option that names none of the known data.
+func NotOffered(option, name string, known []string) error {
+	list, remedy := "none yet", fmt.Sprintf("whatever starts the server needs --%s %.64s=FILE", option, name)
+	if len(known) > 0 {
+		list = strings.Join(known, ", ")
+	}
+	if strings.ContainsAny(name, `./\`) {
+		remedy = fmt.Sprintf("it takes a name, not a path: start the server with --%[1]s mine=%.64[2]s, and set %[1]s=mine", option, name)
+	}
+	return fmt.Errorf("option %s: %s is not registered (known: %s); %s", option, Show(name), list, remedy)
 }
 
 func (d Definition) withOffers(resolved Values) Values {

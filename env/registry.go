@@ -74,7 +74,10 @@ func (d Definition) Problem(options Values) (Problem, error) {
 	task := newTask()
 	spec := task.Spec()
 	if spec.MaxSteps < 1 || spec.Observation.Size() < 1 || spec.Action.Size() < 1 {
-		return Problem{}, fmt.Errorf("the spec of %s needs an observation, an action and a step limit", d.ID)
+		return Problem{}, Errorf(BadOption, "the spec of %s needs an observation, an action and a step limit", d.ID)
+	}
+	if err := spec.Action.CheckBounded(); err != nil {
+		return Problem{}, Errorf(BadOption, "the spec of %s: %v", d.ID, err)
 	}
 	seed := Field{Name: "seed", Type: Int, Shape: []int{}, High: float64(MaxSeed), Help: "the episode's seed"}
 	spec.Info = slices.Concat(Fields{seed}, spec.Info)

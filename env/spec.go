@@ -2,6 +2,7 @@ package env
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -97,4 +98,14 @@ func (fs Fields) String() string {
 		parts[i] = f.Name + strings.ReplaceAll(fmt.Sprint(f.Shape), " ", ",")
 	}
 	return strings.Join(parts, " ")
+}
+
+// CheckBounded refuses actions that have no finite range.
+func (fs Fields) CheckBounded() error {
+	for _, field := range fs {
+		if !(field.Low < field.High) || math.IsInf(field.High-field.Low, 0) {
+			return fmt.Errorf("action %s needs finite bounds, low below high", Show(field.Name))
+		}
+	}
+	return nil
 }

@@ -38,12 +38,7 @@ func (m Made) Check(size int) error {
 	if len(m.Info) == 0 || m.Info[0].Name != "seed" || m.Info[0].Size() != 1 {
 		return errors.New("info must begin with the scalar seed")
 	}
-	for _, field := range m.Action {
-		if !(field.Low < field.High) || math.IsInf(field.High-field.Low, 0) {
-			return fmt.Errorf("action %s needs finite bounds, low below high", env.Show(field.Name))
-		}
-	}
-	return nil
+	return m.Action.CheckBounded()
 }
 
 // Check refuses a score whose lists do not have one entry per episode.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/wakegym/wakegym/env"
@@ -61,11 +60,11 @@ func (s encoderSettings) model() (*pirenc.Model, error) {
 	case lazyEncoder:
 		return offer()
 	}
-	known := "there is none yet; wakegym pir train makes one"
-	if len(s.Offers) > 0 {
-		known = "known: " + strings.Join(slices.Sorted(maps.Keys(s.Offers)), ", ")
+	err := env.NotOffered("encoder", s.Name, slices.Sorted(maps.Keys(s.Offers)))
+	if len(s.Offers) == 0 {
+		err = fmt.Errorf("%w; wakegym pir train makes one", err)
 	}
-	return nil, fmt.Errorf("option encoder: %s is not registered (%s); whatever starts the server needs --encoder %.64s=FILE", env.Show(s.Name), known, s.Name)
+	return nil, err
 }
 
 // tasks puts the encoder after the sensors.

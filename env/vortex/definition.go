@@ -6,11 +6,9 @@
 package vortex
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/flow"
@@ -42,9 +40,7 @@ func (s settings) open() (*flow.Flow, limits, error) {
 		return offered, limitsOf(offered), nil
 	}
 	if !slices.Contains(flow.Names(), s.Flow) {
-		known := slices.Concat(flow.Names(), slices.Sorted(maps.Keys(s.Offers)))
-		return nil, limits{}, fmt.Errorf("option flow: %s is not registered (known: %s); whatever starts the server needs --flow %.64s=FILE",
-			env.Show(s.Flow), strings.Join(known, ", "), s.Flow)
+		return nil, limits{}, env.NotOffered("flow", s.Flow, slices.Concat(flow.Names(), slices.Sorted(maps.Keys(s.Offers))))
 	}
 	wake, err := flow.Builtin(s.Flow)
 	return wake, usualLimits(), err

@@ -1,0 +1,59 @@
+package env_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
+)
+
+type respecified struct {
+	env.Task
+	change func(*env.Spec)
+}
+
+func (r respecified) Spec() env.Spec {
+	spec := r.Task.Spec()
+	r.change(&spec)
+	return spec
+}
+
+func TestAnAuthorsMistakeInTheSpecIsNamed(t *testing.T) {
+	for want, change := range map[string]func(*env.Spec){
+		"a step limit":        func(s *env.Spec) { s.MaxSteps = 0 },
+		"needs finite bounds": func(s *env.Spec) { s.Action = env.Fields{env.FloatField("push", 0, math.Inf(1), "")} },
+	} {
+		d := envtest.Counter()
+		d.Prepare = func(resolved env.Values) (func() env.Task, error) {
+			newTask, err := envtest.Counter().Prepare(resolved)
+			return func() env.Task { return respecified{newTask(), change} }, err
+		}
+		_, err := d.Problem(nil)
+		if refusal, ok := errors.AsType[*env.Error](err); !ok || !strings.Contains(refusal.Message, want) {
+			t.Errorf("got %v, want a refusal with %q", err, want)
+		}
+	}
+}
+
+func TestAPathIsToldFromAName(t *testing.T) {
+	for name, want := range map[string]string{"piv": "needs --flow piv=FILE", "data/piv.flow": "--flow mine=data/piv.flow, and set flow=mine"} {
+		if err := env.NotOffered("flow", name, nil); !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gets %v", name, err)
+		}
+	}
+}
+
+func TestFiniteAtAnyLength(t *testing.T) {
+	for _, length := range []int{1, 127, 128, 1000} {
+		values := slices.Repeat([]float32{1}, length)
+		for last, want := range map[float64]bool{0: true, -math.MaxFloat32: true, math.Inf(1): false, math.NaN(): false} {
+			if values[length-1] = float32(last); env.Finite(values) != want {
+				t.Errorf("%d values that end in %v: got %v", length, last, !want)
+			}
+		}
+	}
+}
