@@ -27,10 +27,10 @@ func inverseDeviation(variance float64) float32 {
 	return float32(1 / math.Sqrt(variance))
 }
 
-// ObsClip bounds a normalised observation, in standard deviations.
+// ObsClip bounds a normalised observation.
 const ObsClip = 10
 
-// A Normalizer gives each element of an observation zero mean and unit variance.
+// A Normalizer centres and scales each element of an observation.
 type Normalizer struct{ Mean, Scale []float32 }
 
 // Apply normalises whole rows of src into dst, which may be src.
@@ -69,17 +69,33 @@ func (s *obsStatistics) add(obs []float32) {
 	at := 0
 	for _, field := range s.fields {
 		end := at + field.Size()
+		weight := weightOf(field)
 		switch {
-		case field.Type == env.Bool: // left alone: a flag that never changed in training still may later
 		case isImage(field):
 			s.share(at, end)
+		case field.Type == env.Bool: // not standardised: a flag that never changed in training still may later
+			for i := at; i < end; i++ {
+				s.Scale[i] = weight
+			}
 		default:
 			for i := at; i < end; i++ {
-				s.Mean[i], s.Scale[i] = float32(s.elements[i].Mean), inverseDeviation(s.elements[i].variance())
+				s.Mean[i], s.Scale[i] = float32(s.elements[i].Mean), weight*inverseDeviation(s.elements[i].variance())
 			}
 		}
 		at = end
 	}
+}
+
+// wideField is the most elements that each get unit variance.
+const wideField = 16
+
+// weightOf makes a wide field count as one element. Otherwise hundreds of readings
+// drown the few numbers that say where to go, and SAC learns nothing.
+func weightOf(field env.Field) float32 {
+	if field.Size() <= wideField {
+		return 1
+	}
+	return inverseDeviation(float64(field.Size()))
 }
 
 // share gives the pixels of an image one scale, so that quiet ones stay quiet.
