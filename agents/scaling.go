@@ -71,12 +71,12 @@ func (s *obsStatistics) add(obs []float32) {
 		end := at + field.Size()
 		weight := weightOf(field)
 		switch {
-		case isImage(field):
-			s.share(at, end)
 		case field.Type == env.Bool: // not standardised: a flag that never changed in training still may later
 			for i := at; i < end; i++ {
 				s.Scale[i] = weight
 			}
+		case isImage(field):
+			s.share(at, end)
 		default:
 			for i := at; i < end; i++ {
 				s.Mean[i], s.Scale[i] = float32(s.elements[i].Mean), weight*inverseDeviation(s.elements[i].variance())
@@ -90,9 +90,10 @@ func (s *obsStatistics) add(obs []float32) {
 const wideField = 16
 
 // weightOf makes a wide field count as one element. Otherwise hundreds of readings
-// drown the few numbers that say where to go, and SAC learns nothing.
+// drown the few numbers that say where to go, and SAC learns nothing. An image
+// keeps its weight, for the convolutions read a few pixels at a time.
 func weightOf(field env.Field) float32 {
-	if field.Size() <= wideField {
+	if field.Size() <= wideField || isImage(field) {
 		return 1
 	}
 	return inverseDeviation(float64(field.Size()))

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/wakegym/wakegym/env"
@@ -35,5 +36,18 @@ func TestAWideFieldWeighsAsMuchAsOneElement(t *testing.T) {
 		if math.Abs(squares-want) > 0.01 {
 			t.Errorf("%s has a mean squared length of %.3g, want %v", name, squares, want)
 		}
+	}
+}
+
+func TestAnImageOfFlagsIsLeftAsItIs(t *testing.T) {
+	fields := env.Fields{env.BoolField("walls", "", smallestImage, smallestImage)}
+	statistics, obs := newObsStatistics(fields), make([]float32, 4*fields.Size())
+	for i := 0; i < len(obs); i += 3 {
+		obs[i] = 1
+	}
+	statistics.add(obs)
+	scaled := make([]float32, len(obs))
+	if statistics.Apply(scaled, obs); !slices.Equal(scaled, obs) {
+		t.Errorf("the flags %v became %v", obs[:3], scaled[:3])
 	}
 }
