@@ -3,7 +3,6 @@ package agents
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/wakegym/wakegym/env"
@@ -19,13 +18,13 @@ type Bounds struct{ Low, High []float32 }
 func boundsOf(action env.Fields) (Bounds, error) {
 	var b Bounds
 	for _, field := range action {
-		if field.Type != env.Float || !(field.Low < field.High) || math.IsInf(field.High-field.Low, 0) {
-			return b, fmt.Errorf("action %s is not a bounded real number, which these agents need", field.Name)
+		if field.Type != env.Float {
+			return b, fmt.Errorf("action %s is not a real number, which these agents need", env.Show(field.Name))
 		}
 		b.Low = append(b.Low, slices.Repeat([]float32{float32(field.Low)}, field.Size())...)
 		b.High = append(b.High, slices.Repeat([]float32{float32(field.High)}, field.Size())...)
 	}
-	return b, nil
+	return b, action.CheckBounded()
 }
 
 // fromUnit maps rows of numbers from [-1, 1], clipped, onto the bounds.

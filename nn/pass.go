@@ -98,9 +98,14 @@ func (p *Pass) InputGrad(dy []float32, trailing int) []float32 {
 	for i := len(n.layers) - 1; i > n.convs; i-- {
 		delta = p.stepBack(i, delta)
 	}
-	first := &n.layers[n.convs]
-	grad := simd.Dense(p.inputGrad[:p.rows*trailing], p.rows, trailing)
-	simd.Gemm(grad, delta.View(), first.transposed(n.transposed).Columns(first.in-trailing, trailing), simd.Fused{})
+	return p.toInputs(delta, n.layers[n.convs].in-trailing, trailing)
+}
+
+// toInputs turns the delta of the first dense layer into the gradient of some of its inputs.
+func (p *Pass) toInputs(delta simd.Matrix, from, count int) []float32 {
+	n := p.net
+	grad := simd.Dense(p.inputGrad[:p.rows*count], p.rows, count)
+	simd.Gemm(grad, delta.View(), n.layers[n.convs].transposed(n.transposed).Columns(from, count), simd.Fused{})
 	return grad.Data
 }
 
