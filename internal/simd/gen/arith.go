@@ -40,12 +40,17 @@ func lerp(t *Target) {
 	t.Return()
 }
 
-// addSquares keeps 32 partial sums on every target, so all round alike.
+// A long sum keeps the same number of partial sums on every target, so that all
+// round alike. The number is that of arith.go.
+const (
+	log2Partials = 5
+	partials     = 1 << log2Partials
+)
+
 func addSquares(t *Target) {
-	const partials = 32
 	t.Func("addSquares", "func(sums, x []float32)")
 	out, x, blocks := t.Pointer("sums"), t.Pointer("x"), t.Len("x")
-	t.SHRQ(Byte(5), blocks)
+	t.SHRQ(Byte(log2Partials), blocks)
 	sums := make([]Vec, partials/t.Lanes)
 	for i := range sums {
 		sums[i] = t.Clone(Mem{Base: out, Disp: i * t.Bytes()})

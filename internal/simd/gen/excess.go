@@ -1,12 +1,10 @@
 package main
 
-// Excess describes the kernel of excess.go. It keeps 32 partial sums on every
-// target, so all round alike.
+// Excess describes the kernel of excess.go.
 func (Families) Excess(t *Target) {
-	const partials = 32
 	t.Func("addExcess", "func(sums, a, b []float32)")
 	out, a, b, blocks := t.Pointer("sums"), t.Pointer("a"), t.Pointer("b"), t.Len("a")
-	t.SHRQ(Byte(5), blocks)
+	t.SHRQ(Byte(log2Partials), blocks)
 	zero, index := t.Zero(), t.Copy(Imm(0))
 	var sums []Vec
 	for range partials / t.Lanes {

@@ -29,7 +29,7 @@ func gemmMarked(t *Target, side int) {
 		for j := range sums {
 			sums[j] = t.Load(Mem{Base: start, Disp: j * t.Bytes()}, nil)
 		}
-		term, summed, linear := t.NewLabel("term"), t.NewLabel("summed"), t.NewLabel("linear")
+		term, summed := t.NewLabel("term"), t.NewLabel("summed")
 		left := t.Copy(Mem{Base: marks})
 		t.TESTQ(left, left)
 		t.JZ(summed)
@@ -47,13 +47,7 @@ func gemmMarked(t *Target, side int) {
 		t.JNZ(term)
 		t.Mark(summed)
 
-		t.CMPB(p("relu"), Byte(0))
-		t.JE(linear)
-		zero := t.Zero()
-		for _, sum := range sums {
-			t.VMAXPS(sum, zero, sum)
-		}
-		t.Mark(linear)
+		rectify(t, p("relu"), sums)
 		for j, sum := range sums {
 			t.Store(sum, Mem{Base: c, Disp: j * t.Bytes()}, nil)
 		}

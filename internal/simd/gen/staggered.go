@@ -3,12 +3,12 @@ package main
 // Staggered describes the kernels of staggered.go.
 func (Families) Staggered(t *Target) {
 	t.Types("staggered_row.go")
-	describeMomentum(t)
-	describeAddDifference(t)
-	describeAddThenScale(t)
+	momentum(t)
+	addDifference(t)
+	addThenScale(t)
 }
 
-func describeMomentum(t *Target) {
+func momentum(t *Target) {
 	t.Func("momentum", "func(next, rate, q, u, v []float32, row *MomentumRow)")
 	row := t.Dereference(t.Param("row"))
 	scalar := func(name string) Vec { return t.Broadcast(Address(row.Field(name))) }
@@ -57,7 +57,7 @@ func describeMomentum(t *Target) {
 	t.Return()
 }
 
-func describeAddDifference(t *Target) {
+func addDifference(t *Target) {
 	t.Func("addDifference", "func(dst, a, b, weight []float32, scale float32)")
 	dst, a, b, weight, scale := t.Pointer("dst"), t.Pointer("a"), t.Pointer("b"), t.Pointer("weight"), t.Float("scale")
 	t.Each(t.Len("dst"), func(at Cursor) {
@@ -68,7 +68,7 @@ func describeAddDifference(t *Target) {
 	t.Return()
 }
 
-func describeAddThenScale(t *Target) {
+func addThenScale(t *Target) {
 	t.Func("addThenScale", "func(dst, src, weight []float32, alpha float32)")
 	dst, src, weight, alpha := t.Pointer("dst"), t.Pointer("src"), t.Pointer("weight"), t.Float("alpha")
 	t.Each(t.Len("dst"), func(at Cursor) {

@@ -2,8 +2,8 @@ package main
 
 // Sweep describes the kernels of sweep.go.
 func (Families) Sweep(t *Target) {
-	describeSweepByRow(t)
-	describeSweepByColumn(t)
+	sweepByRow(t)
+	sweepByColumn(t)
 }
 
 // The order of a system's bands, as in sweep.go.
@@ -122,7 +122,7 @@ func sweepStrip(t *Target, top strip, state, solution Reg, e elimination) {
 	})
 }
 
-func describeSweepByRow(t *Target) {
+func sweepByRow(t *Target) {
 	t.Func("sweepByRow", "func(state, solution, load, bands []float32, rows, cols int)")
 	state, solution, load := t.Pointer("state"), t.Pointer("solution"), t.Pointer("load")
 	eachStrip(t, func(top strip) {
@@ -140,7 +140,7 @@ func describeSweepByRow(t *Target) {
 	t.Return()
 }
 
-func describeSweepByColumn(t *Target) {
+func sweepByColumn(t *Target) {
 	t.Func("sweepByColumn", "func(state, solution, bands, scales []float32, rows, cols int)")
 	state, solution, scales := t.Pointer("state"), t.Pointer("solution"), t.Pointer("scales")
 	eachStrip(t, func(top strip) {

@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // tile is a block of a product's result, held in registers.
 type tile struct {
 	gemm
@@ -132,15 +134,18 @@ func (t tile) addTerm(rows []Reg, offset, b Reg) {
 // finish applies the ReLU, if asked, and stores the sums.
 func (t tile) finish() {
 	p := t.product()
+	rectify(t.Target, p("relu"), slices.Concat(t.sums...))
+	t.eachSum(p("c"), p("cStride"), t.Store)
+}
+
+// rectify applies the ReLU to the sums, in place, if the bool at flag is true.
+func rectify(t *Target, flag Mem, sums []Vec) {
 	linear := t.NewLabel("linear")
-	t.CMPB(p("relu"), Byte(0))
+	t.CMPB(flag, Byte(0))
 	t.JE(linear)
 	zero := t.Zero()
-	for _, row := range t.sums {
-		for _, sum := range row {
-			t.VMAXPS(sum, zero, sum)
-		}
+	for _, sum := range sums {
+		t.VMAXPS(sum, zero, sum)
 	}
 	t.Mark(linear)
-	t.eachSum(p("c"), p("cStride"), t.Store)
 }
