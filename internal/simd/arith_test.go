@@ -89,7 +89,7 @@ func TestShortArgumentsPanic(t *testing.T) {
 	long := make([]float32, 64)
 	short, square := long[:63], Dense(long, 8, 8)
 	patches := NewPatches(Window{Height: 4, Width: 4, Channels: 2, Size: 2, Stride: 2}, 32, 2)
-	for name, call := range map[string]func(){
+	wantPanics(t, map[string]func(){
 		"source":          func() { Add(long, short) },
 		"moment":          func() { Adam(long, long, long, short, usualStep) },
 		"partial row":     func() { Standardize(short, short, long[:4], long[:4], 1) },
@@ -106,14 +106,5 @@ func TestShortArgumentsPanic(t *testing.T) {
 		"batch":           func() { patches.View(make([]float32, 96), 3) },
 		"patch gradients": func() { patches.Scatter(long, short, 2) },
 		"window":          func() { NewPatches(Window{Height: 4, Width: 4, Channels: 1, Size: 5, Stride: 1}, 16, 1) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			defer func() {
-				if recover() == nil {
-					t.Error("no panic")
-				}
-			}()
-			call()
-		})
-	}
+	})
 }

@@ -104,3 +104,17 @@ func float64s(x []float32) (wide []float64) {
 	}
 	return wide
 }
+
+// wantPanics runs each mistake as a subtest, which fails unless it panics.
+func wantPanics(t *testing.T, mistakes map[string]func()) {
+	for name, mistake := range mistakes {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if recover() == nil {
+					t.Error("no panic")
+				}
+			}()
+			mistake()
+		})
+	}
+}

@@ -50,21 +50,12 @@ func TestStaggeredKernelsRefuseShortArguments(t *testing.T) {
 			Momentum(row, row, q, field, field, &MomentumRow{Start: start, Back: back, South: south, North: row, AlongY: row})
 		}
 	}
-	for name, call := range map[string]func(){
+	wantPanics(t, map[string]func(){
 		"no row before": advance(7, 1, field, row),
 		"no row after":  advance(8, 1, field[:23], row),
 		"far cell":      advance(8, 9, field, row),
 		"coefficients":  advance(8, 1, field, row[:7]),
 		"difference":    func() { AddDifference(row, row, row[:7], row, 1) },
 		"weight":        func() { AddThenScale(row, row, row[:7], 1) },
-	} {
-		panicked := func() (cause any) {
-			defer func() { cause = recover() }()
-			call()
-			return nil
-		}()
-		if panicked == nil {
-			t.Errorf("%s: no panic", name)
-		}
-	}
+	})
 }

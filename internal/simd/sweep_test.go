@@ -80,19 +80,10 @@ func TestSweepsSolveTheirSystems(t *testing.T) {
 func TestSweepsRefuseWrongShapes(t *testing.T) {
 	a := newArena(0)
 	grid, bands := a.matrix(4, 9, 0), a.matrix(4, BandCount, 0)
-	for name, call := range map[string]func(){
+	wantPanics(t, map[string]func(){
 		"one row":       func() { SweepByRow(a.matrix(1, 9, 0), a.matrix(1, 9, 0), a.matrix(1, 9, 0), a.matrix(1, BandCount, 0)) },
 		"gaps":          func() { SweepByRow(a.matrix(4, 9, 1), grid, grid, bands) },
 		"short data":    func() { SweepByRow(grid, Dense(grid.Data[:35], 4, 9), grid, bands) },
 		"bands by rows": func() { SweepByColumn(grid, grid, bands, grid) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			defer func() {
-				if recover() == nil {
-					t.Error("no panic")
-				}
-			}()
-			call()
-		})
-	}
+	})
 }

@@ -50,14 +50,10 @@ func TestTrilinearRows(t *testing.T) {
 }
 
 func TestTrilinearRefusesACellOutsideItsTable(t *testing.T) {
-	for _, first := range []int{-1, 1} {
-		func() {
-			defer func() {
-				if recover() == nil {
-					t.Errorf("a cell at %d of a table with one cell was read", first)
-				}
-			}()
-			Trilinear(make([]float32, 32), make([]float32, 16), []Cell{{First: first}}, 4, 2, 2)
-		}()
+	// The table holds one cell.
+	read := func(first int) func() {
+		return func() { Trilinear(make([]float32, 32), make([]float32, 16), []Cell{{First: first}}, 4, 2, 2) }
 	}
+	read(0)()
+	wantPanics(t, map[string]func(){"before": read(-1), "after": read(1)})
 }
