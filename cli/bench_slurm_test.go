@@ -18,7 +18,7 @@ func TestSlurmScoresEqualALocalRun(t *testing.T) {
 	succeed(t, "bench suite.toml --cell 1 --out "+out)
 	succeed(t, "bench suite.toml --slurm --sbatch=--time=5 --sbatch=--cpus-per-task=1 --out "+out)
 	for _, name := range []string{"results.csv", "report.md", "report.html"} {
-		awaitFile(t, out+"/"+name)
+		awaitFile(t, out+"/"+name, 0)
 	}
 	if !slices.Equal(scores(t, out), scores(t, "local")) {
 		t.Errorf("Slurm gives\n%s\nand a local run\n%s", strings.Join(scores(t, out), "\n"), strings.Join(scores(t, "local"), "\n"))

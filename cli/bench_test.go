@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
@@ -95,24 +94,6 @@ func scores(t *testing.T, dir string) []string {
 	return columns(t, dir, "agent", "seed", "status", "steps", "updates", "mean_return", "success_rate", "fingerprint")
 }
 
-func succeed(t *testing.T, line string) {
-	t.Helper()
-	if stdout, _, err := try(t, line); err != nil {
-		t.Fatalf("%s: %v\n%s", line, err, stdout)
-	}
-}
-
-func awaitFile(t *testing.T, path string) {
-	t.Helper()
-	for range 30000 {
-		if _, err := os.Stat(path); err == nil {
-			return
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
-	t.Fatalf("%s never appears", path)
-}
-
 func TestBenchRunsOnlyWhatIsMissingAndScoresAlike(t *testing.T) {
 	writeSuite(t)
 	succeed(t, "bench suite.toml --out whole")
@@ -129,7 +110,7 @@ func TestBenchRunsOnlyWhatIsMissingAndScoresAlike(t *testing.T) {
 		t.Fatal(err)
 	}
 	first := filepath.Join("broken", "cells", "Vortex-v0@random.json")
-	awaitFile(t, first)
+	awaitFile(t, first, 0)
 	_ = killed.Process.Kill() // on a fast machine it may have finished
 	_ = killed.Wait()
 	before := contents(t, first)

@@ -1,20 +1,17 @@
-package cli
+package cli_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/wakegym/wakegym/protocol/conformance"
-	"github.com/wakegym/wakegym/scenario"
 )
 
 func runCheck(t *testing.T, arguments ...string) (string, error) {
 	t.Helper()
-	var output bytes.Buffer
-	err := Run(t.Context(), scenario.Builtin(), append([]string{"check"}, arguments...), &output, &output)
-	return output.String(), err
+	stdout, stderr, err := try(t, "check", arguments...)
+	return stdout + stderr, err
 }
 
 func TestCheckPassesTheServerWithATokenAndTLS(t *testing.T) {
@@ -22,7 +19,7 @@ func TestCheckPassesTheServerWithATokenAndTLS(t *testing.T) {
 	s := startServerProcess(t, "correct-horse", "--tls-cert", certFile, "--tls-key", keyFile, "--max-frame-mib=1")
 	t.Setenv(tokenVariable, "correct-horse")
 	output, err := runCheck(t, "--ca-file", certFile, "--env=Vortex-v0", "--json", s.url)
-	var report checkReport
+	var report struct{ Counts map[conformance.Verdict]int }
 	if err != nil || json.Unmarshal([]byte(output), &report) != nil {
 		t.Fatalf("%v: %s", err, output)
 	}

@@ -22,9 +22,7 @@ func writePIV(t *testing.T) {
 		}
 		text += strings.ReplaceAll(fmt.Sprintf("%d;%d;%.2f;%s\n", x, y, time, velocity), ".", ",")
 	}
-	if err := os.WriteFile("piv.csv", []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	write(t, "piv.csv", text)
 }
 
 func TestAFlowIsImportedExportedAndShown(t *testing.T) {

@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 )
@@ -29,7 +28,7 @@ func TestEveryCommandTakesAUsersFlow(t *testing.T) {
 
 	succeed(t, "pir train --steps 5 --picture=false --out encoder.safetensors"+mine)
 	refused(t, "pir eval encoder.safetensors", "--set flow=mine --hp steps=5")
-	if err := os.WriteFile("suite.toml", []byte(`
+	write(t, "suite.toml", `
 steps = 500
 seeds = 1
 episodes = 4
@@ -37,8 +36,6 @@ flows = { mine = "wake.flow" }
 encoders = { own = "encoder.safetensors" }
 scenario = [{ env = "Vortex-v0", options = { flow = "mine", observe = "latent", encoder = "own" } }]
 agent = [{ algorithm = "sac", settings = { validations = 1, validation_episodes = 4 } }]
-`), 0o666); err != nil {
-		t.Fatal(err)
-	}
+`)
 	succeed(t, "bench suite.toml")
 }

@@ -3,12 +3,10 @@ package cli_test
 import (
 	"bytes"
 	"image/png"
-	"io"
 	"os"
 	"strings"
 	"testing"
 
-	"github.com/wakegym/wakegym/cli"
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/envtest"
 )
@@ -47,9 +45,7 @@ func TestAnEncoderFromTrainingToAPolicy(t *testing.T) {
 func TestPIRTrainOverwritesOnlyWhenAsked(t *testing.T) {
 	sandbox(t)
 	for _, name := range []string{"a.safetensors", "b.png"} {
-		if err := os.WriteFile(name, []byte("kept"), 0o666); err != nil {
-			t.Fatal(err)
-		}
+		write(t, name, "kept")
 	}
 	refused(t, "pir train --out a.safetensors", "a.safetensors exists")
 	refused(t, "pir train --out b.safetensors", "b.png exists")
@@ -86,7 +82,8 @@ func TestPIRRefusals(t *testing.T) {
 func TestAUsersOwnTaskGetsEncoders(t *testing.T) {
 	sandbox(t)
 	run := func(line string) error {
-		return cli.Run(t.Context(), env.Registry{envtest.Ripple(), envtest.Counter()}, strings.Fields(line), io.Discard, io.Discard)
+		_, _, err := tryWith(t, env.Registry{envtest.Ripple(), envtest.Counter()}, line)
+		return err
 	}
 	for _, line := range []string{
 		"train --set observe=sensors --agent sac" + brief,

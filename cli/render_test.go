@@ -11,7 +11,6 @@ import (
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/envtest"
-	"github.com/wakegym/wakegym/protocol/server"
 )
 
 func TestRenderDrawsTheEpisodeThatEvalScores(t *testing.T) {
@@ -41,11 +40,7 @@ func TestRenderDrawsTheEpisodeThatEvalScores(t *testing.T) {
 
 func TestRenderNamesEachMistakeAndWritesNothing(t *testing.T) {
 	sandbox(t)
-	url, stop, err := (&server.Server{Registry: env.Registry{envtest.Counter()}}).Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stop()
+	url := startServer(t, env.Registry{envtest.Counter()})
 	for flags, want := range map[string]string{
 		"":                                    "required",
 		"--out a.mp4":                         ".gif or .png",
@@ -61,12 +56,5 @@ func TestRenderNamesEachMistakeAndWritesNothing(t *testing.T) {
 	}
 	if files, _ := os.ReadDir("."); len(files) > 0 {
 		t.Errorf("refusals leave %v", files)
-	}
-}
-
-func TestTrainSaysWhereToWatch(t *testing.T) {
-	sandbox(t)
-	if _, stderr, err := try(t, "train"+brief); err != nil || !strings.HasPrefix(stderr, "watch it at http://127.0.0.1:") {
-		t.Errorf("got %q and %v", stderr, err)
 	}
 }

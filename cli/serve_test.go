@@ -1,4 +1,4 @@
-package cli
+package cli_test
 
 import (
 	"bufio"
@@ -6,9 +6,9 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -22,18 +22,7 @@ import (
 	"github.com/wakegym/wakegym/scenario"
 )
 
-// serveArguments makes the test binary act as wakegym serve, with one argument
-// on each of the variable's lines.
-const serveArguments = "WAKEGYM_TEST_SERVE"
-
-func TestServeAsAChildProcess(t *testing.T) {
-	arguments, ok := os.LookupEnv(serveArguments)
-	if !ok {
-		t.Skip("other tests run this one")
-	}
-	os.Args = append([]string{"wakegym", "serve"}, strings.Split(arguments, "\n")...)
-	Main(scenario.Builtin())
-}
+const tokenVariable, caVariable = "WAKEGYM_TOKEN", "WAKEGYM_CA_FILE"
 
 // A serverProcess is wakegym serve, on loopback.
 type serverProcess struct {
@@ -45,9 +34,8 @@ type serverProcess struct {
 
 func startServerProcess(t *testing.T, token string, flags ...string) *serverProcess {
 	t.Helper()
-	s := &serverProcess{Cmd: exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestServeAsAChildProcess$")}
-	flags = append(flags, "--addr=127.0.0.1:0", "--exit-with-stdin")
-	s.Env = append(os.Environ(), tokenVariable+"="+token, serveArguments+"="+strings.Join(flags, "\n"))
+	s := &serverProcess{Cmd: program(t, "serve --addr=127.0.0.1:0 --exit-with-stdin", flags...)}
+	s.Env = append(s.Env, tokenVariable+"="+token)
 	s.Stderr = &s.log
 	stdout, err := s.StdoutPipe()
 	if err == nil {
@@ -85,9 +73,7 @@ func (s *serverProcess) reset(t *testing.T, id string, seeds ...uint64) (env.Env
 func secretFile(t *testing.T, contents []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "secret")
-	if err := os.WriteFile(path, contents, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	write(t, path, string(contents))
 	return path
 }
 
@@ -190,18 +176,14 @@ func TestServeListsTheLimitsOfItsFlags(t *testing.T) {
 
 // wantOutcome runs a command line, which must fail with that text, or succeed if
 // the text is empty. Tokens in these tests mention a horse, and nothing else may.
-func wantOutcome(t *testing.T, text string, arguments ...string) {
+func wantOutcome(t *testing.T, text, line string, further ...string) {
 	t.Helper()
-	var output bytes.Buffer
-	err := Run(t.Context(), scenario.Builtin(), arguments, &output, &output)
+	stdout, stderr, err := try(t, line, further...)
 	if (err == nil) != (text == "") || err != nil && !strings.Contains(err.Error(), text) {
-		t.Errorf("%v gives %v, want %q", arguments, err, text)
+		t.Errorf("%s %v gives %v, want %q", line, further, err, text)
 	}
-	if err != nil {
-		output.WriteString(err.Error())
-	}
-	if strings.Contains(output.String(), "horse") {
-		t.Errorf("%v shows a token: %s", arguments, &output)
+	if said := fmt.Sprint(stdout, stderr, err); strings.Contains(said, "horse") {
+		t.Errorf("%s %v shows a token: %s", line, further, said)
 	}
 }
 
@@ -221,6 +203,6 @@ func TestServeRefusesBadFlagsBeforeItListens(t *testing.T) {
 		"--log-level must be":              {"--log-level=loud"},
 		"missing port":                     {"--addr=127.0.0.1"},
 	} {
-		wantOutcome(t, text, append([]string{"serve", "--addr=127.0.0.1:0"}, flags...)...)
+		wantOutcome(t, text, "serve --addr=127.0.0.1:0", flags...)
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package cli_test
 
 import (
 	"strings"
@@ -30,7 +30,7 @@ func TestVenueReachesAServerWithATokenAndTLS(t *testing.T) {
 	} {
 		t.Setenv(tokenVariable, c.token)
 		t.Setenv(caVariable, c.caFile)
-		wantOutcome(t, c.want, append([]string{"envs", "--server", s.url}, c.flags...)...)
+		wantOutcome(t, c.want, "envs --server "+s.url, c.flags...)
 	}
 	s.stdin.Close()
 	if err := s.Wait(); err != nil || strings.Contains(s.log.String(), "horse") {
@@ -41,6 +41,6 @@ func TestVenueReachesAServerWithATokenAndTLS(t *testing.T) {
 func TestVenueInThisProcessIgnoresTheVariables(t *testing.T) {
 	t.Setenv(tokenVariable, "not a horse\n\x01")
 	t.Setenv(caVariable, "no such file")
-	wantOutcome(t, "", "eval", "--policy=random", "--episodes=2")
-	wantOutcome(t, "without --server", "envs", "--token-file=x")
+	wantOutcome(t, "", "eval --policy=random --episodes=2")
+	wantOutcome(t, "without --server", "envs --token-file=x")
 }
