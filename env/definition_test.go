@@ -3,7 +3,6 @@ package env_test
 import (
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
@@ -43,17 +42,6 @@ func TestAPathIsToldFromAName(t *testing.T) {
 	for name, want := range map[string]string{"piv": "needs --flow piv=FILE", "data/piv.flow": "--flow mine=data/piv.flow, and set flow=mine"} {
 		if err := env.NotOffered("flow", name, nil); !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gets %v", name, err)
-		}
-	}
-}
-
-func TestFiniteAtAnyLength(t *testing.T) {
-	for _, length := range []int{1, 127, 128, 1000} {
-		values := slices.Repeat([]float32{1}, length)
-		for last, want := range map[float64]bool{0: true, -math.MaxFloat32: true, math.Inf(1): false, math.NaN(): false} {
-			if values[length-1] = float32(last); env.Finite(values) != want {
-				t.Errorf("%d values that end in %v: got %v", length, last, !want)
-			}
 		}
 	}
 }

@@ -44,6 +44,15 @@ func rippleJob(t *testing.T, sensors, settings env.Values) Job {
 	}
 }
 
+// trainerAfter returns a job's trainer once it has taken some steps.
+func trainerAfter(job Job, steps int) *trainer {
+	trainer := must(newTrainer(&job))
+	for step := range steps {
+		must(0, trainer.step(step))
+	}
+	return trainer
+}
+
 func someWindow(array *sensor.Array) *sensor.Window {
 	task := array.NewTask()
 	task.Reset(1, nil)
@@ -115,10 +124,7 @@ func TestEncoderIgnoresOrderRepetitionAndMaskedValues(t *testing.T) {
 
 func TestAlignmentKeepsTheDecodedField(t *testing.T) {
 	job := rippleJob(t, nil, env.Values{"steps": 100})
-	trainer, w, points := must(newTrainer(&job)), someWindow(job.Array), []float64{2, 2, 5, 1}
-	for step := range job.Settings.Steps {
-		must(0, trainer.step(step))
-	}
+	trainer, w, points := trainerAfter(job, job.Settings.Steps), someWindow(job.Array), []float64{2, 2, 5, 1}
 	z := trainer.Encode(w)
 	want := trainer.Decode(z, points)
 	trainer.align()
@@ -235,10 +241,7 @@ func TestHopelessJobsAreRefused(t *testing.T) {
 func BenchmarkTrainingStep(b *testing.B) {
 	const settled = 1400
 	job := Job{Array: arrayOn(vortex.Feng(), nil, nil), EveryLayout: true, Settings: env.Fill[Settings](must(Options().Resolve(nil)))}
-	trainer := must(newTrainer(&job))
-	for step := range settled {
-		must(0, trainer.step(step))
-	}
+	trainer := trainerAfter(job, settled)
 	for b.Loop() {
 		must(0, trainer.step(settled))
 	}

@@ -43,17 +43,10 @@ func TestTaylorGreenHasNoResidual(t *testing.T) {
 // warmShard returns a shard, with a batch drawn, of a model that has left its
 // nearly flat beginning.
 func warmShard(t *testing.T) *shard {
-	trainer, err := newTrainer(new(rippleJob(t, nil, env.Values{"steps": 60})))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for step := range 60 {
-		if err := trainer.step(step); err != nil {
-			t.Fatal(err)
-		}
-	}
-	trainer.shards[1].draw()
-	return trainer.shards[1]
+	const steps = 60
+	sh := trainerAfter(rippleJob(t, nil, env.Values{"steps": steps}), steps).shards[1]
+	sh.draw()
+	return sh
 }
 
 // The jets, through the basis and the scaling, against differences of decoded values.

@@ -59,21 +59,3 @@ func stepAtRandom(b *testing.B, e env.Env, out *env.Batch) {
 	}
 	b.ReportMetric(float64(e.Size()*b.N)/b.Elapsed().Seconds(), "steps/s")
 }
-
-// BenchmarkPlan times one episode's plan at the least effort.
-func BenchmarkPlan(b *testing.B) {
-	for _, d := range scenario.Builtin() {
-		b.Run(d.ID, func(b *testing.B) {
-			problem, err := d.Problem(nil)
-			if err != nil {
-				b.Fatal(err)
-			}
-			task := problem.NewTask()
-			planner, _ := env.As[env.Planner](task)
-			for seed := uint64(0); b.Loop(); seed++ {
-				task.Reset(seed, nil)
-				planner.Plan(1)
-			}
-		})
-	}
-}

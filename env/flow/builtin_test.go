@@ -81,6 +81,14 @@ func TestBuiltinsArePinned(t *testing.T) {
 	}
 }
 
+func TestBuiltinsMatchTheirChecksums(t *testing.T) {
+	for _, file := range [][]byte{re100, re400} {
+		if _, err := decode(file); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestBuiltinIsShared(t *testing.T) {
 	if first, second := mustBuiltin(t, "re100"), mustBuiltin(t, "re100"); first != second {
 		t.Error("the wake was decoded twice")

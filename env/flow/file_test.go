@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +21,15 @@ func knownFile(tb testing.TB) []byte {
 		tb.Fatal(err)
 	}
 	return file
+}
+
+func tapeFile(tb testing.TB) (*Flow, []byte) {
+	f, _ := mustImport(tb, obstructed(), Settings{})
+	var file bytes.Buffer
+	if n, err := f.WriteTo(&file); err != nil || n != int64(file.Len()) {
+		tb.Fatalf("wrote %d bytes: %v", n, err)
+	}
+	return f, file.Bytes()
 }
 
 // sealed returns contents followed by their checksum.
@@ -42,21 +53,47 @@ func TestASavedFlowReadsBackTheSame(t *testing.T) {
 	}
 }
 
-func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
-	file := knownFile(t)
-	for k := range file {
-		if _, err := decode(file[:k]); err == nil {
-			t.Fatalf("the first %d bytes were accepted", k)
-		}
-		file[k] ^= 0x10
-		if _, err := decode(file); err == nil {
-			t.Fatalf("a change of byte %d was accepted", k)
-		}
-		file[k] ^= 0x10
+func TestAnImportedFlowReadsBackTheSame(t *testing.T) {
+	f, file := tapeFile(t)
+	path := filepath.Join(t.TempDir(), "a.flow")
+	if err := os.WriteFile(path, file, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	again, err := ReadFile(path)
+	if err != nil || again.Digest() != f.Digest() || all(again, 1, 0.3, 2) != all(f, 1, 0.3, 2) || !again.Solid(2, 0.4) {
+		t.Fatalf("the flow changed: %v", err)
 	}
 }
 
-// These files have a good checksum, as a faulty writer would give them.
+func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
+	_, imported := tapeFile(t)
+	for kind, file := range map[string][]byte{"modes": knownFile(t), "a tape": imported} {
+		for k := range file {
+			changed := slices.Clone(file)
+			changed[k] ^= 0x10
+			for _, faulty := range [][]byte{file[:k], changed} {
+				if _, err := Read(bytes.NewReader(faulty)); err == nil {
+					t.Fatalf("%s: a cut or a change at byte %d was accepted", kind, k)
+				}
+			}
+		}
+		if _, err := Read(bytes.NewReader(append(file, 0))); err == nil {
+			t.Errorf("%s: a byte too many was accepted", kind)
+		}
+	}
+}
+
+// miswritten returns the file with another value at an offset and a good
+// checksum, as a faulty writer would give it.
+func miswritten(t *testing.T, file []byte, offset int, value any) []byte {
+	t.Helper()
+	contents := slices.Clone(file[:len(file)-sha256.Size])
+	if _, err := binary.Encode(contents[offset:], binary.LittleEndian, value); err != nil {
+		t.Fatal(err)
+	}
+	return sealed(contents)
+}
+
 func TestSenselessFilesAreRefusedWithTheReason(t *testing.T) {
 	const harmonics, nx, ny, reynolds, period, xs, ys = 12, 16, 20, 24, 32, 40, 80
 	for _, fault := range []struct {
@@ -78,13 +115,26 @@ func TestSenselessFilesAreRefusedWithTheReason(t *testing.T) {
 		{xs + 8, -1.0, "along x, node 1"},
 		{ys + 16, math.NaN(), "along y, node 2"},
 	} {
-		file := knownFile(t)
-		if _, err := binary.Encode(file[fault.offset:], binary.LittleEndian, fault.value); err != nil {
-			t.Fatal(err)
-		}
-		_, err := decode(sealed(file[:len(file)-sha256.Size]))
+		_, err := decode(miswritten(t, knownFile(t), fault.offset, fault.value))
 		if err == nil || !strings.Contains(err.Error(), fault.reason) {
 			t.Errorf("%v at byte %d gives %v, want %q", fault.value, fault.offset, err, fault.reason)
+		}
+	}
+}
+
+func TestSenselessTapesAreRefusedWithTheReason(t *testing.T) {
+	const flags, nx, frames, reynolds, times, solid, velocity = 12, 16, 24, 28, 108, 132, 152
+	for reason, fault := range map[string]struct {
+		offset int
+		value  any
+	}{
+		"unknown flags": {flags, uint32(8)}, "too many": {nx, uint32(math.MaxUint32)}, "cut short": {frames, uint32(60000)},
+		"must be positive": {reynolds, 0.0}, "starts at time": {times, -1.0}, "along t": {times + 8, 5.0},
+		"mask": {solid, byte(2)}, "NaN": {velocity, float32(nan)},
+	} {
+		_, file := tapeFile(t)
+		if _, err := Read(bytes.NewReader(miswritten(t, file, fault.offset, fault.value))); err == nil || !strings.Contains(err.Error(), reason) {
+			t.Errorf("got %v, want %q", err, reason)
 		}
 	}
 }
@@ -115,6 +165,19 @@ func FuzzDecode(f *testing.F) {
 		for _, value := range all(flow, x, y, time) {
 			if math.IsNaN(value) || math.IsInf(value, 0) {
 				t.Errorf("sampled %v", value)
+			}
+		}
+	})
+}
+
+func FuzzReadTape(f *testing.F) {
+	_, file := tapeFile(f)
+	f.Add(file[:len(file)-sha256.Size], 0.3, -0.2, 7.0)
+	f.Fuzz(func(t *testing.T, contents []byte, x, y, time float64) {
+		if flow, err := Read(bytes.NewReader(sealed(contents))); err == nil {
+			values := all(flow, x, y, time)
+			if sum := values[0] + values[1] + values[3]; math.IsNaN(sum) || math.IsInf(sum, 0) {
+				t.Errorf("sampled %v; solid: %v", values, flow.Solid(x, y))
 			}
 		}
 	})

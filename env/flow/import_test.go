@@ -1,9 +1,6 @@
 package flow
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -192,67 +189,4 @@ func TestTheNek5000WakeHasItsPeriod(t *testing.T) {
 	if !(math.Abs(f.Period()/5.585-1) < 0.01) || report.Misfit > 0.02 || f.HasPressure() {
 		t.Error("want 5.585 within 1 %, a close fit and no pressure")
 	}
-}
-
-func tapeFile(tb testing.TB) (*Flow, []byte) {
-	f, _ := mustImport(tb, obstructed(), Settings{})
-	var file bytes.Buffer
-	if n, err := f.WriteTo(&file); err != nil || n != int64(file.Len()) {
-		tb.Fatalf("wrote %d bytes: %v", n, err)
-	}
-	return f, file.Bytes()
-}
-
-func TestAnImportedFlowReadsBackTheSameOrNotAtAll(t *testing.T) {
-	f, file := tapeFile(t)
-	path := filepath.Join(t.TempDir(), "a.flow")
-	if err := os.WriteFile(path, file, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	again, err := ReadFile(path)
-	if err != nil || again.Digest() != f.Digest() || all(again, 1, 0.3, 2) != all(f, 1, 0.3, 2) || !again.Solid(2, 0.4) {
-		t.Fatalf("the flow changed: %v", err)
-	}
-	for k := range file {
-		changed := slices.Clone(file)
-		changed[k] ^= 0x10
-		for _, faulty := range [][]byte{file[:k], changed, append(slices.Clone(file), 0)} {
-			if _, err := Read(bytes.NewReader(faulty)); err == nil {
-				t.Fatalf("a cut or a change at byte %d was accepted", k)
-			}
-		}
-	}
-}
-
-func TestSenselessTapesAreRefusedWithTheReason(t *testing.T) {
-	const flags, nx, frames, reynolds, times, solid, velocity = 12, 16, 24, 28, 108, 132, 152
-	for reason, fault := range map[string]struct {
-		offset int
-		value  any
-	}{
-		"unknown flags": {flags, uint32(8)}, "too many": {nx, uint32(math.MaxUint32)}, "cut short": {frames, uint32(60000)},
-		"must be positive": {reynolds, 0.0}, "starts at time": {times, -1.0}, "along t": {times + 8, 5.0},
-		"mask": {solid, byte(2)}, "NaN": {velocity, float32(nan)},
-	} {
-		_, file := tapeFile(t)
-		if _, err := binary.Encode(file[fault.offset:], binary.LittleEndian, fault.value); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := Read(bytes.NewReader(sealed(file[:len(file)-sha256.Size]))); err == nil || !strings.Contains(err.Error(), reason) {
-			t.Errorf("got %v, want %q", err, reason)
-		}
-	}
-}
-
-func FuzzReadTape(f *testing.F) {
-	_, file := tapeFile(f)
-	f.Add(file[:len(file)-sha256.Size], 0.3, -0.2, 7.0)
-	f.Fuzz(func(t *testing.T, contents []byte, x, y, time float64) {
-		if flow, err := Read(bytes.NewReader(sealed(contents))); err == nil {
-			values := all(flow, x, y, time)
-			if sum := values[0] + values[1] + values[3]; math.IsNaN(sum) || math.IsInf(sum, 0) {
-				t.Errorf("sampled %v; solid: %v", values, flow.Solid(x, y))
-			}
-		}
-	})
 }

@@ -6,14 +6,6 @@ import (
 	"testing"
 )
 
-func TestBuiltinsMatchTheirChecksums(t *testing.T) {
-	for _, file := range [][]byte{re100, re400} {
-		if _, err := decode(file); err != nil {
-			t.Error(err)
-		}
-	}
-}
-
 func TestSamplesTogetherEqualSamplesAlone(t *testing.T) {
 	wake, random := mustBuiltin(t, "re100"), rand.New(rand.NewPCG(1, 2))
 	blind := *wake

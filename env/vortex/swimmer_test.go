@@ -130,16 +130,24 @@ func TestRewardsAndEndings(t *testing.T) {
 	}
 }
 
-func TestStartsTargetsAndPhasesAreUniform(t *testing.T) {
-	const slots = 4000
+// crowd returns a batch of Vortex-v0 that has been reset.
+func crowd(t *testing.T, slots int) (env.Env, *env.Batch) {
+	t.Helper()
 	e, err := env.Registry{vortex.Feng()}.Make(env.Config{ID: "Vortex-v0", Size: slots})
 	if err != nil {
 		t.Fatal(err)
 	}
-	out, info := env.NewBatch(e), e.Spec().Info
+	out := env.NewBatch(e)
 	if err := e.Reset(env.Start{Seeds: env.TrainingSeeds(0, slots)}, out); err != nil {
 		t.Fatal(err)
 	}
+	return e, out
+}
+
+func TestStartsTargetsAndPhasesAreUniform(t *testing.T) {
+	const slots = 4000
+	e, out := crowd(t, slots)
+	info := e.Spec().Info
 	// In a disc, (r / R)² is uniform from 0 to 1.
 	var sums [3]float64
 	for slot := range slots {
@@ -154,8 +162,12 @@ func TestStartsTargetsAndPhasesAreUniform(t *testing.T) {
 	for _, mean := range sums {
 		near(t, "a mean share", mean, 0.5, 0.02)
 	}
+}
 
-	actions := make([]float32, slots)
+func TestAStepDoesNotAllocate(t *testing.T) {
+	e, out := crowd(t, 4000)
+	actions := make([]float32, e.Size())
+	var err error
 	if allocations := testing.AllocsPerRun(120, func() { err = e.Step(actions, nil, out) }); allocations > 0 || err != nil {
 		t.Errorf("a step allocates %v times; error %v", allocations, err)
 	}
@@ -179,29 +191,5 @@ func TestImpossibleCoursesAreRefused(t *testing.T) {
 		if err := e.Reset(env.Start{Options: []env.Values{{"start": start}}}, e.Batch); err == nil {
 			t.Errorf("a start at %v passes", start)
 		}
-	}
-}
-
-func BenchmarkStep(b *testing.B) {
-	const slots = 1024
-	for _, d := range []env.Definition{vortex.Feng(), vortex.Gunnarson()} {
-		b.Run(d.ID, func(b *testing.B) {
-			e, err := env.Registry{d}.Make(env.Config{ID: d.ID, Size: slots})
-			if err != nil {
-				b.Fatal(err)
-			}
-			out, actions, random := env.NewBatch(e), make([]float32, slots), env.NewRandom("actions", 0)
-			for i := range actions {
-				actions[i] = float32(random.Uniform(-1, 1))
-			}
-			b.ReportAllocs()
-			for err = e.Reset(env.Start{Seeds: env.TrainingSeeds(0, slots)}, out); err == nil && b.Loop(); {
-				err = e.Step(actions, nil, out)
-			}
-			if err != nil {
-				b.Fatal(err)
-			}
-			b.ReportMetric(slots*float64(b.N)/b.Elapsed().Seconds(), "steps/s")
-		})
 	}
 }
