@@ -27,10 +27,17 @@ type assembly struct {
 	options    env.Values
 }
 
+// modes returns the choices of observe: the task's own, and those that assembly adds.
+func modes(d env.Definition) (own, added []string) {
+	observe, _ := d.Options.Find("observe")
+	first := slices.Index(observe.Choices, "sensors")
+	return observe.Choices[:first], observe.Choices[first:]
+}
+
 func assemblies() (all []assembly) {
 	for _, d := range scenario.Builtin() {
-		observe, _ := d.Options.Find("observe")
-		for _, mode := range observe.Choices[slices.Index(observe.Choices, "sensors"):] {
+		_, added := modes(d)
+		for _, mode := range added {
 			for _, layout := range layouts {
 				all = append(all, assembly{d.ID + "/" + mode + "/" + layout, d, env.Values{"observe": mode, "sensors": layout}})
 			}

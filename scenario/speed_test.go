@@ -23,10 +23,8 @@ func BenchmarkStep(b *testing.B) {
 		}
 		for _, d := range scenario.Builtin() {
 			observe, _ := d.Options.Find("observe")
-			for _, mode := range observe.Choices {
-				if mode == "sensors" {
-					break
-				}
+			own, _ := modes(d)
+			for _, mode := range own {
 				run("modes", d.ID, 256, env.Values{"observe": mode})
 			}
 			for _, size := range []int{1, 32, 1024, 16384} {
