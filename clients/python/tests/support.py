@@ -1,4 +1,5 @@
 import itertools
+import subprocess
 
 import numpy as np
 
@@ -6,6 +7,10 @@ VORTEX, SINK = "wakegym/Vortex-v0", "wakegym/Sink-v0"
 DOOMED = {"start": [4.5, -1.9]}  # a start from which the action 0.5 leaves the arena
 EASY = {"success_radius": 10}  # every episode succeeds in its first step
 CRAMPED = {"arena": [3.8, -2, 5.6, 2], "max_steps": 7}  # episodes end at many different steps, both ways
+
+
+def run(*command, **settings):
+    return subprocess.check_output([str(word) for word in command], text=True, **settings)
 
 
 def random_actions(steps, *slots):
@@ -32,5 +37,6 @@ def assert_same(found, wanted):
 
 def assert_owned(results):
     arrays = [leaf for leaf in leaves(results).values() if isinstance(leaf, np.ndarray)]
+    assert arrays
     assert all(array.flags.writeable and array.flags.c_contiguous for array in arrays)
     assert not any(np.shares_memory(a, b) for a, b in itertools.combinations(arrays, 2))

@@ -55,7 +55,7 @@ def test_pings_and_fragments(keep, relay):
     assert_same(keep(gym.make(VORTEX, server=relay.url)).reset(seed=1), keep(gym.make(VORTEX)).reset(seed=1))
 
 
-def test_an_interrupted_request_never_gives_a_stale_reply(keep, relay):
+def test_an_interrupted_request_never_gives_a_stale_reply(keep, relay, cleanup):
     env = keep(gym.make(VORTEX, server=relay.url))
     first = env.reset(seed=1), env.step([0])
     deliver, interrupted = relay.deliver, threading.Event()
@@ -68,9 +68,9 @@ def test_an_interrupted_request_never_gives_a_stale_reply(keep, relay):
 
     relay.deliver = interrupt
     previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)  # A background job ignores SIGINT.
+    cleanup.callback(signal.signal, signal.SIGUSR1, previous)
     with pytest.raises(KeyboardInterrupt):
         env.step([1])
-    signal.signal(signal.SIGUSR1, previous)
     interrupted.set()
     with pytest.raises(ConnectionError, match=r"interrupted.*reset every slot"):
         env.step([1])
@@ -106,7 +106,7 @@ def test_a_refused_connection_says_why(keep, serve):
 
 
 @pytest.mark.parametrize("size", [0, 125, 126, 65535, 65536])
-def test_messages_at_each_limit_of_a_length_field(keep, relay, cleanup, size):
+def test_messages_at_each_limit_of_a_length_field(relay, cleanup, size):
     websocket = WebSocket(relay.url, "", "")
     cleanup.callback(websocket.release)
     relay.deliver = lambda client, frame: (client.send(bytes(size)), client.send(client.recv()))
@@ -126,7 +126,7 @@ def test_messages_at_each_limit_of_a_length_field(keep, relay, cleanup, size):
         (b"\x82\x7f" + b"\x7f" * 8, "more than"),
     ],
 )
-def test_frames_that_no_server_may_send(keep, relay, wire, message):
+def test_frames_that_no_server_may_send(relay, wire, message):
     relay.deliver = lambda client, frame: client.socket.sendall(wire)
     with pytest.raises(ConnectionError, match=message):
         gym.make(VORTEX, server=relay.url)

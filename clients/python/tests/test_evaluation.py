@@ -1,20 +1,19 @@
 """Scores and the NumPy example, with `wakegym eval` as the oracle."""
 
 import json
-import subprocess
 import sys
 
 import numpy as np
 import numpy_policy
 import pytest
-from support import CRAMPED
+from support import CRAMPED, run
 
 import wakegym
 from wakegym.private import program
 
 
 def run_json(*command):
-    return json.loads(subprocess.check_output([str(word) for word in command]))
+    return json.loads(run(*command))
 
 
 def straight(obs):

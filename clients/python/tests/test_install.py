@@ -1,7 +1,6 @@
 """Installation by pip into an empty environment, outside the checkout."""
 
 import os
-import subprocess
 import sys
 import venv
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 from packaging.tags import sys_tags
 from packaging.utils import parse_wheel_filename
+from support import run
 
 import wakegym
 
@@ -17,10 +17,6 @@ SCRIPT = """
 import gymnasium as gym, wakegym
 print(wakegym.__file__, gym.make("wakegym/Vortex-v0").reset(seed=5)[1]["seed"])
 """
-
-
-def run(*command, **settings):
-    return subprocess.check_output([str(word) for word in command], text=True, **settings)
 
 
 def wheel(folder):

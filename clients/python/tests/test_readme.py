@@ -18,4 +18,5 @@ def test_the_example_makes_environments_that_step(keep):
     exec(example, names)
     for env in keep(names["env"]), keep(names["envs"]):
         env.reset(seed=0)
+        env.action_space.seed(0)
         assert env.step(env.action_space.sample())[0] in env.observation_space

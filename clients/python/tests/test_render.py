@@ -27,7 +27,7 @@ def test_a_batch_steps_and_draws_as_single_environments_do(keep, mode, limit):
     arguments = SMALL | CRAMPED | limit
     ours = keep(gym.make_vec(VORTEX, 3, autoreset_mode=mode, **arguments))
     theirs = keep(gym.make_vec(VORTEX, 3, "sync", {"autoreset_mode": gym.vector.AutoresetMode(mode)}, **arguments))
-    ours.reset(seed=4), theirs.reset(seed=4)
+    assert_same(ours.reset(seed=4)[0], theirs.reset(seed=4)[0])
     for actions in random_actions(20, 3):
         assert_same(ours.step(actions)[:2], theirs.step(actions)[:2])
         assert_same(ours.render(), theirs.render())

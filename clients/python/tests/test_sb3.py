@@ -10,8 +10,6 @@ from support import CRAMPED, DOOMED, EASY, SINK, VORTEX, assert_owned, assert_sa
 
 import wakegym
 
-# make_vec_env asks every environment for rgb_array.
-
 
 def assert_same_play(native, oracle, steps):
     assert_same(native.reset(), oracle.reset())
