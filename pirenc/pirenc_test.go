@@ -64,7 +64,7 @@ func TestResidualRecoversPressure(t *testing.T) {
 		job := rippleJob(t, env.Values{"modalities": "velocity"}, env.Values{"steps": 1200, "pde_weight": weight, "harmonics": 2, "features": 16, "learning_rate": 0.02})
 		return must(must(job.Train(t.Context())).Evaluate(t.Context(), job.Array, 0)).Fields
 	}
-	if pir, ae := errorsAt(5), errorsAt(0); pir[0] > 0.12 || ae[0] > 0.12 || pir[1] > 0.55 || ae[1] < 0.9 {
+	if pir, ae := errorsAt(5), errorsAt(0); !(pir[0] <= 0.12 && ae[0] <= 0.12 && pir[1] <= 0.55 && ae[1] >= 0.9) {
 		t.Errorf("the errors in velocity and pressure are %.3f with the residual, and %.3f without", pir, ae)
 	}
 }
@@ -137,7 +137,7 @@ func TestAlignmentKeepsTheDecodedField(t *testing.T) {
 			variances[i] += float64(value*value) / 2000
 		}
 	})
-	if math.Abs(floats.Sum(variances)-1) > 0.1 || variances[0] < variances[2] {
+	if !(math.Abs(floats.Sum(variances)-1) <= 0.1 && variances[0] >= variances[2]) {
 		t.Errorf("the variances of z are %v", variances)
 	}
 }

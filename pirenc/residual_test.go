@@ -29,12 +29,12 @@ func TestTaylorGreenHasNoResidual(t *testing.T) {
 	for range 100 {
 		x, y := random.Uniform(-3, 3), random.Uniform(-3, 3)
 		jet := taylorGreen(x, y, random.Uniform(0, 2), 0.1)
-		if got := squaredResiduals(env.NavierStokes(0.1), x, y, &jet, &grad); got > 1e-28 {
+		if got := squaredResiduals(env.NavierStokes(0.1), x, y, &jet, &grad); !(got <= 1e-28) {
 			t.Fatalf("the squared residual is %v", got)
 		}
 		// With 0.05 too much viscosity, momentum is out by 0.1 (u, v).
 		u, v := jet[env.Itself][0], jet[env.Itself][1]
-		if got, want := squaredResiduals(env.NavierStokes(0.15), x, y, &jet, &grad), 0.01*(u*u+v*v); math.Abs(got-want) > 1e-14 {
+		if got, want := squaredResiduals(env.NavierStokes(0.15), x, y, &jet, &grad), 0.01*(u*u+v*v); !(math.Abs(got-want) <= 1e-14) {
 			t.Fatalf("with the wrong viscosity it is %v, want %v", got, want)
 		}
 	}
@@ -74,7 +74,7 @@ func TestResidualMatchesDifferencesOfTheDecoder(t *testing.T) {
 		}
 	}
 	want *= sh.TimeStep * sh.TimeStep * 3 / float64(simd.SumSquares(sh.Scale)) / float64(sh.settings.Points)
-	if math.Abs(sh.loss.PDE-want) > 0.01*want {
+	if !(math.Abs(sh.loss.PDE-want) <= 0.01*want) {
 		t.Errorf("the residual's loss is %v, want %v", sh.loss.PDE, want)
 	}
 }

@@ -99,7 +99,7 @@ func learns(t *testing.T, job agents.Job, picture bool) {
 	}
 	score, _, err := job.Evaluate(t.Context(), result.Policy, env.Evaluation{FirstSeed: env.FirstTestSeed, Episodes: 200})
 	must(t, err)
-	if untrained := result.Curve[0].Validation.MeanReturn; math.Abs(score.MeanReturn) > math.Abs(untrained)/20 {
+	if untrained := result.Curve[0].Validation.MeanReturn; !(math.Abs(score.MeanReturn) <= math.Abs(untrained)/20) {
 		t.Errorf("the return went from %.3f to %.3f; the best is 0", untrained, score.MeanReturn)
 	}
 }

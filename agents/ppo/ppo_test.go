@@ -19,7 +19,7 @@ func TestATimeOutIsNotLearnedAsAnEnding(t *testing.T) {
 	l, c := agenttest.Learner(t, Algorithm(), agenttest.Venue("Treadmill-v0", nil), small().With(env.Values{"gamma": 0.9, "activation": "tanh"}))
 	agenttest.Iterate(t, l, c, 40000)
 	for _, value := range l.(*learner).rollout.values {
-		if value /= c.RewardScale(); math.Abs(float64(value)-10) > 0.5 {
+		if value /= c.RewardScale(); !(math.Abs(float64(value)-10) <= 0.5) {
 			t.Fatalf("a value is %.2f, not 1 / (1 − 0.9)", value)
 		}
 	}

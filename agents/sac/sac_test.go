@@ -22,7 +22,7 @@ func TestATimeOutIsNotLearnedAsAnEnding(t *testing.T) {
 	settings := small().With(env.Values{"gamma": 0.9, "tau": 0.1, "temperature": 1e-6})
 	learned, c := agenttest.Learner(t, Algorithm(), agenttest.Venue("Treadmill-v0", nil), settings)
 	agenttest.Iterate(t, learned, c, 12000)
-	if value := learned.(*learner).critics[0].Forward(0, []float32{0, 0}, 1)[0] / c.RewardScale(); math.Abs(float64(value)-10) > 0.5 {
+	if value := learned.(*learner).critics[0].Forward(0, []float32{0, 0}, 1)[0] / c.RewardScale(); !(math.Abs(float64(value)-10) <= 0.5) {
 		t.Errorf("the value is %.2f, not 1 / (1 − 0.9)", value)
 	}
 }
@@ -101,7 +101,7 @@ func TestLogProbabilityIsTheDensityOfTheAction(t *testing.T) {
 		const step = 0.01
 		mass := distuv.UnitNormal.CDF(noise+step) - distuv.UnitNormal.CDF(noise-step)
 		width := draw(0.4, 0.5, noise+step).actions[0] - draw(0.4, 0.5, noise-step).actions[0]
-		if got, want := draw(0.4, 0.5, noise).logProbs[0], math.Log(mass/float64(width)); math.Abs(float64(got)-want) > 1e-3 {
+		if got, want := draw(0.4, 0.5, noise).logProbs[0], math.Log(mass/float64(width)); !(math.Abs(float64(got)-want) <= 1e-3) {
 			t.Errorf("noise %v: got %v, want %v", noise, got, want)
 		}
 	}
@@ -135,7 +135,7 @@ func TestTheTemperatureHoldsTheTargetEntropy(t *testing.T) {
 		agenttest.Iterate(t, l, c, c.Steps+1)
 		entropy += l.(*learner).update.totals().entropy / 500
 	}
-	if math.Abs(entropy+2) > 0.2 {
+	if !(math.Abs(entropy+2) <= 0.2) {
 		t.Errorf("the entropy of two actions is %.2f, not -2", entropy)
 	}
 }

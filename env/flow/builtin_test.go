@@ -124,7 +124,7 @@ func TestLiftRisesThroughZeroAtTimeZero(t *testing.T) {
 			}
 			return lift
 		}
-		if start, peak := pressureLift(0), pressureLift(0.25); peak < 0.2 || math.Abs(start) > 0.1*peak {
+		if start, peak := pressureLift(0), pressureLift(0.25); !(peak >= 0.2 && math.Abs(start) <= 0.1*peak) {
 			t.Errorf("the lift from pressure is %.3f at first, and %.3f a quarter period later", start, peak)
 		}
 	})
@@ -166,7 +166,7 @@ func TestBuiltinsLoopWithoutAJump(t *testing.T) {
 				return inStreet(f, func(x, y, _ float64) float64 { return q(x, y, t+instant) - q(x, y, t-instant) })
 			}
 			// Half a period on, the wake is its own mirror image.
-			if seam, middle := across(0), across(f.Period()/2); math.Abs(seam/middle-1) > 0.1 {
+			if seam, middle := across(0), across(f.Period()/2); !(math.Abs(seam/middle-1) <= 0.1) {
 				t.Errorf("the change is %g across the seam, and %g in the middle", seam, middle)
 			}
 		}
@@ -180,7 +180,7 @@ func TestTheFluidRestsOnTheCylinder(t *testing.T) {
 			if !f.Solid(0.499*cos, 0.499*sin) || f.Solid(0.501*cos, 0.501*sin) {
 				t.Fatalf("the surface is not at radius 0.5 at angle %d", k)
 			}
-			if speed := math.Hypot(f.Velocity(0.43*cos, 0.43*sin, float64(k))); speed > 0.02 {
+			if speed := math.Hypot(f.Velocity(0.43*cos, 0.43*sin, float64(k))); !(speed <= 0.02) {
 				t.Errorf("speed %.3f inside the cylinder", speed)
 			}
 		}

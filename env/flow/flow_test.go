@@ -57,7 +57,7 @@ func TestSamplingRecoversAKnownFlow(t *testing.T) {
 		u, v, p, vorticity := known(x, y, time)
 		got := all(f, x, y, time)
 		for k, want := range [4]float64{u, v, p, vorticity} {
-			if math.Abs(got[k]-want) > 1.5e-3 {
+			if !(math.Abs(got[k]-want) <= 1.5e-3) {
 				t.Fatalf("value %d at (%v, %v, %v) is %v, want %v", k, x, y, time, got[k], want)
 			}
 		}
@@ -96,7 +96,7 @@ func TestLocateOnWildlyUnevenAxes(t *testing.T) {
 			for _, at := range []float64{node, between(random, node, nodes[min(k+1, len(nodes)-1)])} {
 				cell, along := a.locate(at)
 				width := nodes[cell+1] - nodes[cell]
-				if along < 0 || along > 1 || math.Abs(nodes[cell]+float64(along)*width-at) > 1e-6*width {
+				if !(along >= 0 && along <= 1 && math.Abs(nodes[cell]+float64(along)*width-at) <= 1e-6*width) {
 					t.Fatalf("%v is not %v across cell %d of %v", at, along, cell, nodes)
 				}
 			}

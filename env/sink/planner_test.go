@@ -24,7 +24,7 @@ func checkEffort(t *testing.T, options env.Values, effort, episodes int) {
 	p := newTask(t, options)
 	plain, finer := meanPlanned(p, 1, episodes), meanPlanned(p, effort, episodes)
 	t.Logf("%d episodes %v: %.3f at effort 1, %.3f at effort %d: a gain of %.2f %%", episodes, options, plain, finer, effort, 100*(1-finer/plain))
-	if math.Abs(1-finer/plain) >= 0.02 {
+	if !(math.Abs(1-finer/plain) < 0.02) {
 		t.Error("the efforts differ by 2 % or more")
 	}
 }
@@ -57,7 +57,7 @@ func TestResponsesAddUpToTheEpisode(t *testing.T) {
 		actions[step] = l.action(l.positions[step])
 	}
 	l.rebuild()
-	if got, want := -p.CostScale*p.TimeStep*float64(l.cost), play(p, actions); math.Abs(got/want-1) > 1e-4 {
+	if got, want := -p.CostScale*p.TimeStep*float64(l.cost), play(p, actions); !(math.Abs(got/want-1) <= 1e-4) {
 		t.Errorf("the responses give %v, and the task %v", got, want)
 	}
 }
@@ -74,7 +74,7 @@ func TestPlanMatchesBruteForce(t *testing.T) {
 			best = max(best, play(p, []float32{action(choice), action(choice / choices), action(choice / choices / choices)}))
 		}
 		p.Reset(seed, nil)
-		if got := play(p, p.Plan(1).Actions); got < 1.001*best {
+		if got := play(p, p.Plan(1).Actions); !(got >= 1.001*best) {
 			t.Errorf("seed %d: the plan returns %v, and brute force %v", seed, got, best)
 		}
 	}

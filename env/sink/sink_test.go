@@ -81,12 +81,12 @@ func TestReferenceCases(t *testing.T) {
 		for step, y := range c.Sinks {
 			outcome := p.Step([]float32{float32(2*y - 1)})
 			sum += outcome.Reward
-			if share(outcome.Reward, c.Rewards[step]) > 1 || outcome.Terminated != (step == len(c.Sinks)-1) {
+			if !(share(outcome.Reward, c.Rewards[step]) <= 1) || outcome.Terminated != (step == len(c.Sinks)-1) {
 				t.Errorf("case %d, step %d: got %+v, want reward %v", i, step, outcome, c.Rewards[step])
 			}
 		}
 		t.Logf("case %d: return %.3f, want %.3f: %.2f of the tolerance", i, sum, c.Return, share(sum, c.Return))
-		if share(sum, c.Return) > 1 {
+		if !(share(sum, c.Return) <= 1) {
 			t.Errorf("case %d is outside the tolerance", i)
 		}
 	}
@@ -123,7 +123,7 @@ func compareGrids(t *testing.T, grid, episodes int) {
 	}
 	t.Logf("worst return: %.2f of the tolerance; worst square: %.1f %% of the peak near the source, %.2f %% elsewhere",
 		worstReturn, 100*worstNear, 100*worstFar)
-	if worstReturn > 0.5 || worstNear > 0.2 || worstFar > 0.02 {
+	if !(worstReturn <= 0.5 && worstNear <= 0.2 && worstFar <= 0.02) {
 		t.Error("the default grid is too far from the finer one")
 	}
 }
@@ -179,7 +179,7 @@ func TestReportedQuantitiesObeyTheEquation(t *testing.T) {
 		alongX, alongY := p.velocity(x)
 		carried := (alongX*(u(x+h, y)-u(x-h, y)) + alongY*(u(x, y+h)-u(x, y-h))) / (2 * h)
 		spread := (u(x+h, y) + u(x-h, y) + u(x, y+h) + u(x, y-h) - 4*u(x, y)) / (h * h)
-		if got, want := carried-p.Diffusivity*spread, p.supply(x, y); math.Abs(got/want-1) > 0.03 {
+		if got, want := carried-p.Diffusivity*spread, p.supply(x, y); !(math.Abs(got/want-1) <= 0.03) {
 			t.Errorf("at %v the left side is %v and the supply %v", point, got, want)
 		}
 	}

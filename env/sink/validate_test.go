@@ -34,7 +34,7 @@ func TestValidateMeanReturns(t *testing.T) {
 			mean += play(policy.task, policy.actions(seed)) / episodes
 		}
 		t.Logf("%s: %.2f", policy.name, mean)
-		if math.Abs(mean/policy.want-1) > 0.1 {
+		if !(math.Abs(mean/policy.want-1) <= 0.1) {
 			t.Errorf("%s: want about %v", policy.name, policy.want)
 		}
 	}

@@ -146,7 +146,7 @@ func TestPeaksKeepTheirMoments(t *testing.T) {
 				}
 				product := func(s float64) float64 { return peak.At(s) * smooth(s) }
 				want := quad.Fixed(product, 0, centre, 300, nil, 0) + quad.Fixed(product, centre, 1, 300, nil, 0)
-				if mass := 2 * width * peak.Height; math.Abs(got-want) > tolerance*mass {
+				if mass := 2 * width * peak.Height; !(math.Abs(got-want) <= tolerance*mass) {
 					t.Errorf("%+v, open %v: the nodes weigh the function as %v, want %v", peak, open, got, want)
 				}
 			}
@@ -166,7 +166,7 @@ func TestSamplersAreExactForCubics(t *testing.T) {
 		for at := range s.field.Data {
 			s.field.Data[at] = float32(exact(float64(at%cells+1)/float64(cells), float64(at/cells+1)/float64(cells)))
 		}
-		if worst := worstError(s, exact); worst > 1e-6 {
+		if worst := worstError(s, exact); !(worst <= 1e-6) {
 			t.Errorf("%d cells: interpolation is off by %v", cells, worst)
 		}
 		if s.At(math.NaN(), 0.5) != 0 || s.At(7, 0.5) != s.At(1, 0.5) || s.At(0.5, math.Inf(1)) != 0 {
@@ -178,13 +178,13 @@ func TestSamplersAreExactForCubics(t *testing.T) {
 		s.Sample(s.scheme.Averages(side), means)
 		for at, got := range means {
 			x, y := float64(at%side)/side, float64(at/side)/side
-			if want := side * side * integral(exact, x, y, x+1.0/side, y+1.0/side); math.Abs(float64(got)-want) > 1e-6 {
+			if want := side * side * integral(exact, x, y, x+1.0/side, y+1.0/side); !(math.Abs(float64(got)-want) <= 1e-6) {
 				t.Fatalf("%d cells: the mean from (%v, %v) is %v, want %v", cells, x, y, got, want)
 			}
 		}
 
 		want := integral(func(x, y float64) float64 { return exact(x, y) * exact(x, y) }, 0.61, 0.13, 1, 0.9)
-		if got := s.PositiveSquares(s.scheme.Quadrature(0.61, 0.13, 1, 0.9, cells)); math.Abs(got/want-1) > 1e-5 {
+		if got := s.PositiveSquares(s.scheme.Quadrature(0.61, 0.13, 1, 0.9, cells)); !(math.Abs(got/want-1) <= 1e-5) {
 			t.Errorf("%d cells: the integral is %v, want %v", cells, got, want)
 		}
 		if got := s.PositiveSquares(s.scheme.Quadrature(0, 0, 0.4, 1, cells)); got != 0 {
