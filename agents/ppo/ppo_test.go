@@ -25,6 +25,36 @@ func TestATimeOutIsNotLearnedAsAnEnding(t *testing.T) {
 	}
 }
 
+// A rollout of one step can be compared with the batch that it came from.
+func TestARolloutMarksEachEndingWithItsFinalValue(t *testing.T) {
+	settings := small().With(env.Values{"rollout": 1, "batch_size": 16})
+	learned, c := agenttest.Learner(t, Algorithm(), agenttest.Venue("Counter-v0", env.Values{"longest": 14}), settings)
+	agenttest.Iterate(t, learned, c, 1000)
+	l, terminations, timeOuts := learned.(*learner), 0, 0
+	for range 30 {
+		if err := l.collect(); err != nil {
+			t.Fatal(err)
+		}
+		limit, valueAtLimit := []float32{10}, []float32{0}
+		l.policy.Normalizer.Apply(limit, limit)
+		l.values.Predict(valueAtLimit, limit)
+		for slot, ended := range l.rollout.ended {
+			var want float32
+			if c.Batch.Truncated[slot] {
+				want, timeOuts = valueAtLimit[0], timeOuts+1
+			} else if c.Batch.Terminated[slot] {
+				terminations++
+			}
+			if got := l.rollout.finalValues[slot]; ended != c.Batch.Ended(slot) || got != want {
+				t.Fatalf("slot %d has ended: %v, with the final value %v; want %v and %v", slot, ended, got, c.Batch.Ended(slot), want)
+			}
+		}
+	}
+	if terminations == 0 || timeOuts == 0 {
+		t.Errorf("%d terminations and %d time-outs", terminations, timeOuts)
+	}
+}
+
 func TestAdvantagesStayWithinAnEpisode(t *testing.T) {
 	// One slot: two steps that time out, then two of the next episode.
 	advantages := func(laterReward float32) []float32 {
