@@ -7,6 +7,21 @@ type Weigher interface {
 	Bytes() int
 }
 
+// A Sharer is a Task whose instances share much that is made anew for each batch.
+// A server counts that once.
+type Sharer interface {
+	// SharedBytes is the most memory that it takes.
+	SharedBytes() int
+}
+
+// SharedBytes estimates the memory that a batch takes beside that of its slots.
+func (pr Problem) SharedBytes() int {
+	if task, ok := As[Sharer](pr.NewTask()); ok {
+		return task.SharedBytes()
+	}
+	return 0
+}
+
 // slotOverhead covers a small task and the pool's record of it.
 const slotOverhead = 512
 

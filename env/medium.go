@@ -21,13 +21,16 @@ type Surveyor interface {
 	// row of values for each. Some may lie outside the bounds; their rows are ignored.
 	Survey(positions []float64, t float64, values []float64)
 	// Station prepares for many surveys of the same few positions, or returns nil
-	// if that gains nothing.
+	// if that gains nothing or would take more than StationBytes.
 	Station(positions []float64) Station
 }
 
 // A Station is Survey at the positions that it was made for, by any instance of
 // the same problem. It is safe for concurrent use.
 type Station func(instance Surveyor, t float64, values []float64)
+
+// StationBytes is the most memory that a [Station] holds.
+const StationBytes = 200_000
 
 // A Medium describes a field over a rectangle.
 type Medium struct {

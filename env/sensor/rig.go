@@ -124,10 +124,12 @@ func (r *Rig) surround(focusX, focusY float64) {
 	}
 }
 
-// newStations returns the stations for the rig's positions, if those are fixed
-// and the field offers any.
+// stationary tells whether the positions are fixed, in a field that may offer stations.
+func (r *Rig) stationary() bool { return r.surveyor != nil && r.settings.Layout != Surrounding }
+
+// newStations returns the stations for the rig's positions, if it can have any.
 func (r *Rig) newStations() (stations []env.Station) {
-	if r.surveyor == nil || r.settings.Layout == Surrounding {
+	if !r.stationary() {
 		return nil
 	}
 	for positions := range slices.Chunk(r.positions, 2*surveyed) {

@@ -130,3 +130,14 @@ func (t *Task) Bytes() int {
 	}
 	return bytes
 }
+
+// SharedBytes implements [env.Sharer].
+func (t *Task) SharedBytes() (bytes int) {
+	if t.stationary() {
+		bytes = (t.settings.Count + surveyed - 1) / surveyed * env.StationBytes
+	}
+	if inner, ok := env.As[env.Sharer](t.inner); ok {
+		bytes += inner.SharedBytes()
+	}
+	return bytes
+}

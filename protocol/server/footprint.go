@@ -27,8 +27,8 @@ const (
 // batch and the requests to it can take.
 type footprint struct {
 	slots int64
-	// slot is the batch's own memory for one slot.
-	slot int64
+	// slot is the batch's own memory for one slot, and shared is that for all.
+	slot, shared int64
 	// tensors is a step's output, when every episode ends at once.
 	tensors int64
 	// buffers is what the codec keeps between steps, and request is what a step
@@ -48,6 +48,7 @@ func measure(problem env.Problem, config env.Config) footprint {
 	f := footprint{
 		slots:    slots,
 		slot:     int64(problem.SlotBytes() + pinBytes),
+		shared:   int64(problem.SharedBytes()),
 		tensors:  slots * int64(2*(4*spec.Observation.Size()+8*spec.Info.Size())+4+3),
 		snapshot: snapshotHeader + numberText*actions*int64(spec.MaxSteps),
 	}
@@ -65,7 +66,7 @@ func measure(problem env.Problem, config env.Config) footprint {
 }
 
 func (f footprint) total() int64 {
-	return f.slots*f.slot + f.tensors + f.buffers + f.request + f.tally + f.replay
+	return f.slots*f.slot + f.shared + f.tensors + f.buffers + f.request + f.tally + f.replay
 }
 
 // restoring counts a new slot beside each old one, and the parsing of as many

@@ -3,7 +3,9 @@ package server_test
 import (
 	"testing"
 
+	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/protocol"
+	"github.com/wakegym/wakegym/protocol/client"
 	"github.com/wakegym/wakegym/protocol/server"
 	"github.com/wakegym/wakegym/scenario"
 )
@@ -11,22 +13,27 @@ import (
 func TestTheBooksCoverWhatABatchReallyTakes(t *testing.T) {
 	builtin := scenario.Builtin()
 	url, _ := start(t, &server.Server{Registry: builtin})
+	configs := []env.Config{
+		// Nearly all the memory of these is what their slots share.
+		{ID: "Vortex-v0", Size: 1, Options: env.Values{"observe": "sensors", "sensor_count": 1024, "max_steps": 2}},
+		{ID: "Vortex400-v0", Size: 1, Options: env.Values{"observe": "latent", "sensor_count": 1024, "max_steps": 2}},
+	}
 	for _, d := range builtin {
-		warm, _ := open(t, url, d.ID, 1) // loads the data that batches share
-		const slots = 512
+		configs = append(configs, env.Config{ID: d.ID, Size: 512})
+	}
+	for _, config := range configs {
+		warm, _ := begin(t, client.Client{URL: url}, config.ID, config.Options, 0) // loads the data that batches share
+		spec := warm.Spec()
 		heap, booked := liveHeap(), usage(t, url).Bytes
 		conn, _ := dial(t, url, nil, protocol.Subprotocol)
-		send(t, conn, object{"op": "make", "env": d.ID, "num_envs": slots})
-		send(t, conn, object{"op": "reset"})
-		code(t, conn)
-		for range warm.Spec().MaxSteps {
-			send(t, conn, object{"op": "step", "actions": make([]byte, 4*slots*warm.Spec().Action.Size())})
-			code(t, conn)
+		ask(t, conn, object{"op": "make", "env": config.ID, "options": config.Options, "num_envs": config.Size}, "")
+		ask(t, conn, object{"op": "reset"}, "")
+		for range spec.MaxSteps {
+			ask(t, conn, object{"op": "step", "actions": make([]byte, 4*config.Size*spec.Action.Size())}, "")
 		}
-		code(t, conn)
 		heap, booked = liveHeap()-heap, usage(t, url).Bytes-booked
-		if t.Logf("%s: %d bytes booked, %d taken", d.ID, booked, heap); heap > booked || 8*heap < booked {
-			t.Errorf("the estimate for %s is off", d.ID)
+		if t.Logf("%s: %d bytes booked, %d taken", spec, booked, heap); heap > booked || 8*heap < booked {
+			t.Errorf("the estimate for %s is off", spec)
 		}
 	}
 }

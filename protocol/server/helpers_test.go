@@ -116,6 +116,15 @@ func code(t *testing.T, conn *websocket.Conn) env.Code {
 	return reply.Error.Code
 }
 
+// ask sends a request whose reply must have that error code, or "" for none.
+func ask(t *testing.T, conn *websocket.Conn, request object, want env.Code) {
+	t.Helper()
+	send(t, conn, request)
+	if got := code(t, conn); got != want {
+		t.Fatalf("%.20s gets %q, want %q", request["op"], got, want)
+	}
+}
+
 // open makes and resets a batch.
 func open(t testing.TB, url, id string, size int) (env.Env, *env.Batch) {
 	t.Helper()
