@@ -142,6 +142,9 @@ func (p *parser) actions(buffer []float32, value any) (actions []float32, rows i
 	}
 	first, nested := list[0].([]any)
 	if !nested {
+		if entry := slices.IndexFunc(list, isList); entry >= 0 {
+			p.fail(env.BadShape, "actions: entry %d is a row, and entry 0 is not", entry)
+		}
 		return p.appendNumbers(buffer, list, "entry", -1), 0
 	}
 	for slot, entry := range list {
@@ -153,6 +156,11 @@ func (p *parser) actions(buffer []float32, value any) (actions []float32, rows i
 		buffer = p.appendNumbers(buffer, row, "slot", slot)
 	}
 	return buffer, len(list)
+}
+
+func isList(value any) bool {
+	_, ok := value.([]any)
+	return ok
 }
 
 // appendNumbers blames a fault on the given place, or if that is negative on the entry.

@@ -134,6 +134,8 @@ func TestBadRequestsNameTheFieldAndTheSlot(t *testing.T) {
 		{object{"op": "step"}, env.BadRequest, "actions must be"},
 		{object{"op": "step", "actions": list{0, nil}}, env.BadValue, "actions: entry 1"},
 		{object{"op": "step", "actions": list{list{0}, list{0, 1}}}, env.BadShape, "actions: slot 1"},
+		{object{"op": "step", "actions": list{list{0}, 0}}, env.BadShape, "actions: slot 1"},
+		{object{"op": "step", "actions": list{0, list{0}}}, env.BadShape, "actions: entry 1"},
 		{object{"op": "step", "actions": make([]byte, 5)}, env.BadShape, "5 bytes"},
 		{object{"op": "make"}, env.BadRequest, "env must be a string"},
 		{object{"op": "make", "env": "A", "num_envs": -1}, env.BadValue, "num_envs"},
