@@ -46,11 +46,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 func (s Suite) valuesObeySpec(t *testing.T) {
 	p := s.open(t, env.Config{Size: 8})
 	spec := p.Spec()
-	for _, field := range spec.Action {
-		if !(field.Low < field.High) || math.IsInf(field.High-field.Low, 0) {
-			t.Fatalf("action %s needs finite bounds", field.Name)
-		}
-	}
+	p.must(spec.Action.CheckBounded())
 	p.reset(env.TrainingSeeds(0, p.Size())...)
 	for range min(2*spec.MaxSteps, 400) {
 		within(t, spec.Observation, slices.Concat(p.out.Obs, p.out.FinalObs))

@@ -42,6 +42,7 @@ func TestSoundServersPass(t *testing.T) {
 		"a relay with a token and TLS":    {flaw{token: "correct-horse", tls: tls.VersionTLS12}.start(t), 1, []string{"host"}},
 		"a server with keys of its own":   {after("obs", func(reply object) { reply["later"] = 1 }).start(t), 1, []string{"token", "tls"}},
 		"a server without pictures":       {start(t, &server.Server{Registry: env.Registry{envtest.Counter()}}), 1, []string{"token", "tls", "render"}},
+		"a frame that holds max_values":   {start(t, &server.Server{Registry: registry(), Limits: server.Limits{FrameBytes: 2 * protocol.MaxValues}}), 1, []string{"token", "tls"}},
 		"a server with two slots at most": {start(t, &server.Server{Registry: registry(), Limits: server.Limits{Envs: 2}}), 1, []string{"token", "tls", "determinism", "snapshots"}},
 	} {
 		tried := map[string]int{}

@@ -67,7 +67,7 @@ func registry() env.Registry {
 }
 
 func start(t *testing.T, s *server.Server) client.Client {
-	s.Limits.FrameBytes = 1 << 16
+	s.Limits.FrameBytes = cmp.Or(s.Limits.FrameBytes, 1<<16)
 	url, stop, err := s.Start()
 	must(t, err)
 	t.Cleanup(stop)

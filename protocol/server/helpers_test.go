@@ -128,16 +128,18 @@ func ask(t *testing.T, conn *websocket.Conn, request object, want env.Code) {
 // open makes and resets a batch.
 func open(t testing.TB, url, id string, size int) (env.Env, *env.Batch) {
 	t.Helper()
-	e, err := client.Client{URL: url}.Make(env.Config{ID: id, Size: size})
-	if err != nil {
-		t.Fatal(err)
-	}
+	return begin(t, client.Client{URL: url}, id, nil, env.TrainingSeeds(0, size)...)
+}
+
+// begin makes a batch and resets it with those seeds.
+func begin(t testing.TB, c client.Client, id string, options env.Values, seeds ...uint64) (client.Renderer, *env.Batch) {
+	t.Helper()
+	e, err := c.Make(env.Config{ID: id, Options: options, Size: len(seeds)})
+	must(t, err)
 	t.Cleanup(func() { e.Close() })
 	out := env.NewBatch(e)
-	if err := e.Reset(env.Start{}, out); err != nil {
-		t.Fatal(err)
-	}
-	return e, out
+	must(t, e.Reset(env.Start{Seeds: seeds}, out))
+	return e.(client.Renderer), out
 }
 
 // wantClose reads on to the end of the connection, and checks the close code.

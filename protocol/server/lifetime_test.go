@@ -32,10 +32,8 @@ func (g gate) registry() env.Registry {
 func (g gate) enter(t *testing.T, url string) *websocket.Conn {
 	t.Helper()
 	conn, _ := dial(t, url, nil, protocol.Subprotocol)
-	for _, request := range []object{{"op": "make", "env": "Gated-v0"}, {"op": "reset"}} {
-		send(t, conn, request)
-		code(t, conn)
-	}
+	ask(t, conn, object{"op": "make", "env": "Gated-v0"}, "")
+	ask(t, conn, object{"op": "reset"}, "")
 	send(t, conn, object{"op": "step", "actions": []int{0}})
 	<-g.entered
 	return conn
@@ -56,10 +54,7 @@ func TestSilenceIsNotDeath(t *testing.T) {
 	conn.SetPingHandler(func(string) error { t.Error("the server sent a ping"); return nil })
 	for range 2 {
 		time.Sleep(20 * brief)
-		send(t, conn, object{"op": "list"})
-		if got := code(t, conn); got != "" {
-			t.Fatalf("got %s", got)
-		}
+		ask(t, conn, object{"op": "list"}, "")
 	}
 }
 

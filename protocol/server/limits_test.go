@@ -84,33 +84,26 @@ func TestAFullServerRefusesWhatIsNewAndServesWhatIsThere(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: registry(), Limits: server.Limits{TotalBytes: 2 * one}})
 	conn, _ := dial(t, url, nil, protocol.Subprotocol)
 	other, _ := open(t, url, "Counter-v0", slots)
-	ask := func(request object, want env.Code) {
-		t.Helper()
-		send(t, conn, request)
-		if got := code(t, conn); got != want {
-			t.Fatalf("%s gets %q, want %q", request["op"], got, want)
-		}
-	}
-	ask(object{"op": "make", "env": "Counter-v0", "num_envs": slots}, "")
+	ask(t, conn, object{"op": "make", "env": "Counter-v0", "num_envs": slots}, "")
 	_, err := client.Client{URL: url}.Make(env.Config{ID: "Counter-v0", Size: 1})
 	wantRefusal(t, err, env.LimitExceeded, "max_total_bytes")
 
 	everyone := slices.Repeat([]bool{true}, slots)
-	ask(object{"op": "list"}, "")
-	ask(object{"op": "reset", "mask": everyone, "seeds": env.TrainingSeeds(0, slots), "options": make([]any, slots)}, "")
-	ask(object{"op": "snapshot"}, env.LimitExceeded)
-	ask(object{"op": "restore", "snapshots": slices.Repeat([][]byte{{0}}, slots)}, env.LimitExceeded)
-	ask(object{"op": "step", "actions": make([]byte, 20*mebibyte)}, env.LimitExceeded)
-	ask(object{"op": "step", "actions": make([]any, 200_000)}, env.LimitExceeded)
+	ask(t, conn, object{"op": "list"}, "")
+	ask(t, conn, object{"op": "reset", "mask": everyone, "seeds": env.TrainingSeeds(0, slots), "options": make([]any, slots)}, "")
+	ask(t, conn, object{"op": "snapshot"}, env.LimitExceeded)
+	ask(t, conn, object{"op": "restore", "snapshots": slices.Repeat([][]byte{{0}}, slots)}, env.LimitExceeded)
+	ask(t, conn, object{"op": "step", "actions": make([]byte, 20*mebibyte)}, env.LimitExceeded)
+	ask(t, conn, object{"op": "step", "actions": make([]any, 200_000)}, env.LimitExceeded)
 	for range 12 { // past the step in which every episode ends
-		ask(object{"op": "step", "mask": everyone, "actions": slices.Repeat([][]float64{{0.5}}, slots)}, "")
+		ask(t, conn, object{"op": "step", "mask": everyone, "actions": slices.Repeat([][]float64{{0.5}}, slots)}, "")
 	}
 
 	other.Close()
 	awaitUsage(t, url, server.Usage{Sessions: 1, Bytes: one})
-	ask(object{"op": "snapshot"}, "")
-	ask(object{"op": "close"}, "")
-	ask(object{"op": "make", "env": "Counter-v0", "num_envs": slots, "autoreset": false, "evaluate": object{}}, env.BadValue)
+	ask(t, conn, object{"op": "snapshot"}, "")
+	ask(t, conn, object{"op": "close"}, "")
+	ask(t, conn, object{"op": "make", "env": "Counter-v0", "num_envs": slots, "autoreset": false, "evaluate": object{}}, env.BadValue)
 	awaitUsage(t, url, server.Usage{Sessions: 1})
 }
 
@@ -135,12 +128,10 @@ func TestAnIdleSessionKeepsNoLargeBuffer(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: registry()})
 	conn, _ := dial(t, url, nil, protocol.Subprotocol)
 	before := liveHeap()
-	for _, request := range []object{
-		{"op": "make", "env": "Counter-v0", "num_envs": 30_000}, {"op": "reset"}, {"op": "snapshot"}, {"op": "close"},
-		{"op": "step", "actions": make([]byte, 8*mebibyte)}, {"op": strings.Repeat("x", 8*mebibyte)},
-	} {
-		send(t, conn, request)
-		code(t, conn)
+	for _, request := range []object{{"op": "make", "env": "Counter-v0", "num_envs": 30_000}, {"op": "reset"}, {"op": "snapshot"}, {"op": "close"}} {
+		ask(t, conn, request, "")
 	}
+	ask(t, conn, object{"op": "step", "actions": make([]byte, 8*mebibyte)}, env.BadState)
+	ask(t, conn, object{"op": strings.Repeat("x", 8*mebibyte)}, env.BadRequest)
 	eventually(t, "the memory is back", func() bool { return liveHeap()-before < mebibyte })
 }

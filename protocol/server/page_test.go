@@ -134,8 +134,16 @@ func TestThePagePlaysEveryStepOfAnEpisodeThatIsLongOver(t *testing.T) {
 	awaitUsage(t, url, idle)
 }
 
+func TestAFullServerRefusesAPage(t *testing.T) {
+	url, _ := start(t, &server.Server{Registry: scenario.Builtin(), Limits: server.Limits{TotalBytes: mebibyte}})
+	open(t, url, "Vortex-v0", 1)
+	if got := get(t, url, "/frames?session=1", nil); got.status != http.StatusServiceUnavailable || !strings.Contains(got.text(t), "watching") {
+		t.Errorf("the page gets %d", got.status)
+	}
+}
+
 func TestPagesThatReadNothingAreFewAndStallNobody(t *testing.T) {
-	url, stop := start(t, &server.Server{Registry: scenario.Builtin()})
+	url, _ := start(t, &server.Server{Registry: scenario.Builtin()})
 	e, out := begin(t, client.Client{URL: url}, "Vortex-v0", nil, 1)
 	for range 8 {
 		if got := get(t, url, "/frames?session=1", nil); got.status != http.StatusOK {
@@ -152,5 +160,4 @@ func TestPagesThatReadNothingAreFewAndStallNobody(t *testing.T) {
 	}
 	e.Close()
 	awaitUsage(t, url, server.Usage{})
-	stop()
 }

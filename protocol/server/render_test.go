@@ -14,17 +14,6 @@ import (
 
 func faultySensors() env.Values { return env.Values{"observe": "latent", "sensors": "faulty"} }
 
-// begin makes a batch and resets it with those seeds.
-func begin(t testing.TB, c client.Client, id string, options env.Values, seeds ...uint64) (client.Renderer, *env.Batch) {
-	t.Helper()
-	e, err := c.Make(env.Config{ID: id, Options: options, Size: len(seeds)})
-	must(t, err)
-	t.Cleanup(func() { e.Close() })
-	out := env.NewBatch(e)
-	must(t, e.Reset(env.Start{Seeds: seeds}, out))
-	return e.(client.Renderer), out
-}
-
 func TestAPictureDependsOnItsEpisodeAlone(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: scenario.Builtin()})
 	shot := func(e client.Renderer, slot int) []byte {

@@ -1,6 +1,8 @@
 package server_test
 
 import (
+	"io"
+	"net"
 	"strings"
 	"testing"
 
@@ -90,15 +92,18 @@ func TestAPanicEndsOneSessionAlone(t *testing.T) {
 func TestAClientThatDoesNotReadStallsNobodyElse(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: registry()})
 	slow, _ := dial(t, url, nil, protocol.Subprotocol)
-	send(t, slow, object{"op": "make", "env": "Counter-v0", "num_envs": server.DefaultLimits().Envs})
-	for range 40 { // far more than the sockets hold
-		send(t, slow, object{"op": "reset"})
-	}
+	must(t, slow.NetConn().(*net.TCPConn).SetReadBuffer(64<<10))
+	ask(t, slow, object{"op": "make", "env": "Counter-v0", "num_envs": server.DefaultLimits().Envs}, "")
+	ask(t, slow, object{"op": "reset"}, "")
+	// The server has begun to send this reply, which is more than the sockets hold.
+	send(t, slow, object{"op": "snapshot"})
+	_, reply, err := slow.NextReader()
+	must(t, err)
+
 	e, out := open(t, url, "Counter-v0", 1)
-	for range 100 {
-		if err := e.Step([]float32{0}, nil, out); err != nil {
-			t.Fatal(err)
-		}
+	must(t, e.Step([]float32{0}, nil, out))
+	if size, err := io.Copy(io.Discard, reply); err != nil || size < 8*mebibyte {
+		t.Errorf("the reply that waited has %d bytes: %v", size, err)
 	}
 }
 
