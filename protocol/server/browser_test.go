@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"flag"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/envtest"
+	"github.com/wakegym/wakegym/protocol"
 	"github.com/wakegym/wakegym/protocol/client"
 	"github.com/wakegym/wakegym/protocol/server"
 	"github.com/wakegym/wakegym/scenario"
@@ -142,7 +144,8 @@ func TestThePageInABrowser(t *testing.T) {
 	remote := client.Client{URL: url, Token: token}
 	swimmers, swimmersOut := begin(t, remote, "Vortex-v0", faultySensors(), 11, 12)
 	sinks, sinksOut := begin(t, remote, "Sink-v0", env.Values{"observe": "sensors", "sensors": "surrounding"}, 21)
-	counter, _ := begin(t, remote, markup, nil, 1)
+	counter, _ := dial(t, url, http.Header{"Authorization": {"Bearer " + token}}, protocol.Subprotocol)
+	ask(t, counter, object{"op": "make", "env": markup}, "")
 
 	b := launch(t)
 	b.call("Page.navigate", object{"url": server.PageURL(url)}, new(object))
@@ -180,6 +183,9 @@ func TestThePageInABrowser(t *testing.T) {
 	if kept := b.evaluate(`document.cookie + location.search + (localStorage.length + sessionStorage.length + document.images.length)`); kept != "0" {
 		t.Errorf("the page stores something, or has read an id as markup: %v", kept)
 	}
+	ask(t, counter, object{"op": "close"}, "")
+	ask(t, counter, object{"op": "make", "env": "Vortex-v0"}, "")
+	b.await("Waiting for the session")
 	counter.Close()
 	b.await("2 live sessions")
 	stop()

@@ -149,8 +149,12 @@ function offer(listings) {
     const key = JSON.stringify(listing);
     buttons.set(key, before.get(key) ?? list.appendChild(newButton(listing)));
   }
-  for (const [key, button] of before) if (!buttons.has(key)) button.remove();
   const wanted = listings.find(({ session }) => session === chosen) ?? listings.find(({ evaluation }) => !evaluation);
+  for (const [key, button] of before) {
+    if (buttons.has(key)) continue;
+    button.remove();
+    if (button.value === String(chosen)) choose(0); // Its session may go on with another batch.
+  }
   choose((wanted ?? listings[0])?.session ?? 0);
 }
 
