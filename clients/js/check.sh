@@ -8,7 +8,7 @@ cd "$(dirname "$0")"
 
 npm ci --ignore-scripts
 npx --no -- eslint --max-warnings 0 .
-npx --no -- tsc --checkJs --strict --noEmit --target es2022 --module nodenext wakegym.js example.js
+npx --no -- tsc --checkJs --strict --noEmit --target es2022 --module nodenext wakegym.js example.js test/*.js
 
 # ESLint looks only below the directory that it runs in.
 here=$PWD page=../../protocol/server/page

@@ -26,6 +26,7 @@ import WebSocket from "ws";
  * @typedef {{width: number, height: number, image: Uint8Array}} Picture
  */
 
+const HANDSHAKE_MS = 10_000;
 const KEEPALIVE_MS = 30_000;
 
 /** The server refused a request. */
@@ -95,6 +96,7 @@ export async function connect(url, { token = process.env.WAKEGYM_TOKEN, caFile =
   const socket = new WebSocket(url, "wakegym.v1", {
     headers: token ? { Authorization: `Bearer ${token}` } : {},
     ca: caFile && /^wss:/i.test(url) ? [...rootCertificates, await readFile(caFile, "utf8")] : undefined,
+    handshakeTimeout: HANDSHAKE_MS,
     maxPayload: 0,
     maxFragments: 0,
     maxBufferedChunks: 0,

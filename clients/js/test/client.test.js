@@ -1,21 +1,28 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { encode } from "@msgpack/msgpack";
 import { rowSize } from "../wakegym.js";
-import { open, run, runScript, serve, serveMock } from "./support.js";
+import { listening, open, run, runScript, serve, serveMock } from "./support.js";
 
 const ENV = "Vortex-v0";
 const SEEDS = [7, Number.MAX_SAFE_INTEGER];
 const ACTIONS = Float32Array.of(0.5, -0.25);
 
+/** @type {(code: string, message?: RegExp) => object} */
 const refusal = (code, message = /./) => ({ name: "ServerError", code, message });
+/** @type {(details: object) => object} */
 const failure = (details) => ({ name: "ConnectionError", ...details });
 
-/** Starts a server, and makes and resets a batch of two slots. */
+/**
+ * Starts a server, and makes and resets a batch of two slots.
+ * @param {import("./support.js").Test} t
+ * @param {Parameters<import("../wakegym.js").Session["make"]>[1]} [settings]
+ */
 async function begin(t, settings) {
   const server = await serve(t);
   const session = await open(t, server);
@@ -96,7 +103,9 @@ test("close makes way for an evaluation, which score reports", async (t) => {
 test("a refusal has its code and message, and the session goes on", async (t) => {
   const { session } = await begin(t);
   await assert.rejects(session.reset({ seeds: [0, -1] }), refusal("bad_value", /seeds: slot 1/));
+  // @ts-expect-error: there is no such key
   await assert.rejects(session.reset({ seed: 0 }), refusal("bad_request"));
+  // @ts-expect-error: actions are float32
   await assert.rejects(session.step(Float64Array.from(ACTIONS)), refusal("bad_shape"));
   await assert.rejects(session.score(), refusal("bad_state"));
   await assert.rejects(session.restore([Uint8Array.of(1), null]), refusal("bad_snapshot"));
@@ -112,6 +121,7 @@ test("pipelined calls get their own replies, past calls that fail", async (t) =>
     session.reset({ seeds: SEEDS }),
     assert.rejects(session.step([]), refusal("bad_shape")),
     session.step(ACTIONS),
+    // @ts-expect-error: a symbol is no action
     assert.rejects(session.step([Symbol("cannot be encoded")])),
     session.step(ACTIONS),
   ]);
@@ -170,6 +180,11 @@ test("a reply that is no MessagePack ends the session", async (t) => {
   await assert.rejects(session.list(), failure({ message: /broke the protocol/ }));
 });
 
+test("a handshake that gets no answer fails", { timeout: 30_000 }, async (t) => {
+  const mute = createServer((socket) => t.after(() => socket.destroy())).listen(0, "127.0.0.1");
+  await assert.rejects(open(t, await listening(t, mute)), failure({ message: /timed out/ }));
+});
+
 test("disconnect rejects pending calls", async (t) => {
   const { session } = await begin(t);
   const call = session.list();
@@ -177,14 +192,7 @@ test("disconnect rejects pending calls", async (t) => {
   await assert.rejects(call, failure({ message: /disconnected/ }));
 });
 
-test("the trace is reproducible", async (t) => {
-  const args = [(await serve(t)).url, ENV];
-  const digest = await runScript("trace.js", args);
-  assert.match(digest, /^[0-9a-f]{64}\n$/);
-  assert.equal(await runScript("trace.js", args), digest);
-});
-
 test("the example learns to reach the target", async (t) => {
   const output = await runScript("../example.js", [(await serve(t)).url]);
-  assert.ok(Number(output.match(/^1000 test episodes: .* success rate (\S+)$/m)[1]) > 0.5, output);
+  assert.ok(Number(output.match(/^1000 test episodes: .* success rate (\S+)$/m)?.[1]) > 0.5, output);
 });

@@ -3,8 +3,11 @@
 import { createHash } from "node:crypto";
 import { connect, rowSize } from "../wakegym.js";
 
+/** @typedef {import("../wakegym.js").Batch} Batch */
+
 const SEEDS = [0, 1, Number.MAX_SAFE_INTEGER];
 const STEPS = 120;
+/** @type {(keyof Batch)[]} */
 const TENSORS = ["obs", "reward", "terminated", "truncated", "active", "info", "final_obs", "final_info"];
 
 if (process.argv.length !== 4) {
@@ -13,6 +16,7 @@ if (process.argv.length !== 4) {
 }
 const [url, id] = process.argv.slice(2);
 const hash = createHash("sha256");
+/** @param {Batch} batch */
 const record = (batch) => TENSORS.forEach((name) => hash.update(batch[name]));
 
 const session = await connect(url);
