@@ -17,7 +17,8 @@ const (
 	ReLU Activation = "relu"
 )
 
-// Conv is a convolution with a square kernel and no padding.
+// Conv is a convolution with a square kernel and no padding. Where the strides
+// do not end on the image's edge, a last, shorter one does.
 type Conv struct {
 	Channels int `json:"channels"`
 	Kernel   int `json:"kernel"`

@@ -12,7 +12,7 @@ import (
 
 func TestSizeCountsWithoutAllocating(t *testing.T) {
 	arch := cnn(Conv{8, 4, 4}, Conv{16, 3, 2})
-	want := (16+1)*8 + (72+1)*16 + (3*3*16+1+1)*64 + (64 + 1)
+	want := (16+1)*8 + (72+1)*16 + (4*4*16+1+1)*64 + (64 + 1)
 	if n := testing.AllocsPerRun(1, func() {
 		if got, err := arch.Size(); got != want || err != nil {
 			t.Errorf("Size is %d, %v; want %d", got, err, want)

@@ -73,20 +73,28 @@ func (r reference) features(row []float64) []float64 {
 	for i, conv := range image.Convs {
 		weights, biases := r.layer("conv", i)
 		var next, window []float64
-		down, across := (height-conv.Kernel)/conv.Stride+1, (width-conv.Kernel)/conv.Stride+1
-		for y := range down {
-			for x := range across {
+		down, across := conv.corners(height), conv.corners(width)
+		for _, y := range down {
+			for _, x := range across {
 				window = window[:0]
 				for line := range conv.Kernel {
-					start := ((y*conv.Stride+line)*width + x*conv.Stride) * channels
+					start := ((y+line)*width + x) * channels
 					window = append(window, field[start:][:conv.Kernel*channels]...)
 				}
 				next = append(next, r.activate(affine(window, weights, biases))...)
 			}
 		}
-		field, height, width, channels = next, down, across, conv.Channels
+		field, height, width, channels = next, len(down), len(across), conv.Channels
 	}
 	return slices.Concat(field, row[:image.Offset], row[image.Offset+image.Height*image.Width:])
+}
+
+// corners lists where the windows begin along an axis of that extent.
+func (c Conv) corners(extent int) (at []int) {
+	for corner := 0; corner+c.Kernel < extent; corner += c.Stride {
+		at = append(at, corner)
+	}
+	return append(at, extent-c.Kernel)
 }
 
 func (r reference) forward(x []float64) (y []float64) {

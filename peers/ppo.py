@@ -39,8 +39,10 @@ class _Convolutions(BaseFeaturesExtractor):
     def __init__(self, observation_space: Any, convs: list[int], activation: Any) -> None:
         layers, channels, side = [], 1, _FIELD_SIDE
         for outputs, kernel, stride in zip(convs[::3], convs[1::3], convs[2::3], strict=True):
-            layers += [torch.nn.Conv2d(channels, outputs, kernel, stride), activation()]
-            channels, side = outputs, (side - kernel) // stride + 1
+            # Padding gives as many windows as wakegym's shortened last stride does.
+            padding = ((kernel - side) % stride + 1) // 2
+            layers += [torch.nn.Conv2d(channels, outputs, kernel, stride, padding), activation()]
+            channels, side = outputs, (side + 2 * padding - kernel) // stride + 1
         super().__init__(observation_space, features_dim=channels * side * side + 1)
         self.layers = torch.nn.Sequential(*layers)
 

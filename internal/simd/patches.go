@@ -5,7 +5,8 @@ import "math"
 //go:generate go run -C gen . Patches
 
 // Window describes a square window that slides over images without leaving
-// them. An image is stored by row, then column, then channel.
+// them. Its last stride along an axis is cut short where that is needed to end
+// on the edge. An image is stored by row, then column, then channel.
 type Window struct {
 	Height, Width, Channels int // of an image
 	Size, Stride            int
@@ -13,7 +14,7 @@ type Window struct {
 
 // Positions returns the number of places that the window takes along each axis.
 func (w Window) Positions() (down, across int) {
-	return (w.Height-w.Size)/w.Stride + 1, (w.Width-w.Size)/w.Stride + 1
+	return (w.Height-w.Size+w.Stride-1)/w.Stride + 1, (w.Width-w.Size+w.Stride-1)/w.Stride + 1
 }
 
 // Patches lets a product read a batch of images as a matrix, without copying
@@ -42,8 +43,8 @@ func NewPatches(w Window, imageStride, maxImages int) *Patches {
 		imageStride: imageStride, imageSize: w.Height * w.Width * w.Channels,
 	}
 	for row := range maxImages * p.positions {
-		image, y, x := row/p.positions, row/across%down, row%across
-		p.corners = append(p.corners, int32(image*imageStride+(y*w.Width+x)*w.Stride*w.Channels))
+		y, x := min(row/across%down*w.Stride, w.Height-w.Size), min(row%across*w.Stride, w.Width-w.Size)
+		p.corners = append(p.corners, int32(row/p.positions*imageStride+(y*w.Width+x)*w.Channels))
 	}
 	for col := range p.lines * p.line {
 		p.values = append(p.values, int32(col/p.line*p.lineStride+col%p.line))

@@ -13,8 +13,11 @@ var windows = []Window{
 // patchIndices lists where each element of the matrix of patches lies.
 func patchIndices(w Window, images Matrix) (indices []int) {
 	for image := range images.Rows {
-		for y := 0; y+w.Size <= w.Height; y += w.Stride {
-			for x := 0; x+w.Size <= w.Width; x += w.Stride {
+		for y := range w.Height - w.Size + 1 {
+			for x := range w.Width - w.Size + 1 {
+				if y%w.Stride != 0 && y+w.Size != w.Height || x%w.Stride != 0 && x+w.Size != w.Width {
+					continue
+				}
 				for cell := range w.Size * w.Size {
 					for channel := range w.Channels {
 						pixel := (y+cell/w.Size)*w.Width + x + cell%w.Size

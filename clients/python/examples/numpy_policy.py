@@ -26,7 +26,8 @@ def load(path):
         pixels = pixels.reshape(-1, height, width, 1)
         for i, conv in enumerate(convs):
             windows = sliding_window_view(pixels, (conv["kernel"],) * 2, axis=(1, 2))
-            pixels = activate(layer(f"conv{i}", np.moveaxis(windows[:, :: conv["stride"], :: conv["stride"]], 3, -1)))
+            down, across = ([*range(0, n - 1, conv["stride"]), n - 1] for n in windows.shape[1:3])
+            pixels = activate(layer(f"conv{i}", np.moveaxis(windows[:, down][:, :, across], 3, -1)))
         return np.hstack([pixels.reshape(len(x), -1), before, after])
 
     def policy(obs):
