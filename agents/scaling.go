@@ -2,6 +2,7 @@ package agents
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/simd"
@@ -66,17 +67,19 @@ func (s *obsStatistics) add(obs []float32) {
 		}
 		s.nextRow = (s.nextRow + 1) % rows
 	}
-	at := 0
-	for _, field := range s.fields {
-		end := at + field.Size()
-		weight := weightOf(field)
+	at, convolved := 0, slices.IndexFunc(s.fields, isImage)
+	for index, field := range s.fields {
+		end, weight := at+field.Size(), weightOf(field)
+		if index == convolved { // a window reads only a few of its pixels
+			weight = 1
+		}
 		switch {
 		case field.Type == env.Bool: // not standardised: a flag that never changed in training still may later
 			for i := at; i < end; i++ {
 				s.Scale[i] = weight
 			}
 		case isImage(field):
-			s.share(at, end)
+			s.share(at, end, weight)
 		default:
 			for i := at; i < end; i++ {
 				s.Mean[i], s.Scale[i] = float32(s.elements[i].Mean), weight*inverseDeviation(s.elements[i].variance())
@@ -90,22 +93,21 @@ func (s *obsStatistics) add(obs []float32) {
 const wideField = 16
 
 // weightOf makes a wide field count as one element. Otherwise hundreds of readings
-// drown the few numbers that say where to go, and SAC learns nothing. An image
-// keeps its weight, for the convolutions read a few pixels at a time.
+// drown the few numbers that say where to go, and SAC learns nothing.
 func weightOf(field env.Field) float32 {
-	if field.Size() <= wideField || isImage(field) {
+	if field.Size() <= wideField {
 		return 1
 	}
 	return inverseDeviation(float64(field.Size()))
 }
 
 // share gives the pixels of an image one scale, so that quiet ones stay quiet.
-func (s *obsStatistics) share(from, to int) {
+func (s *obsStatistics) share(from, to int, weight float32) {
 	variance := 0.0
 	for i := from; i < to; i++ {
 		variance += s.elements[i].variance() / float64(to-from)
 	}
-	scale := inverseDeviation(variance)
+	scale := weight * inverseDeviation(variance)
 	for i := from; i < to; i++ {
 		s.Mean[i], s.Scale[i] = float32(s.elements[i].Mean), scale
 	}

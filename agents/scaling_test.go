@@ -10,7 +10,8 @@ import (
 
 func TestAWideFieldWeighsAsMuchAsOneElement(t *testing.T) {
 	fields := env.Fields{
-		env.FloatField("target", -100, 100, "", 2), env.FloatField("readings", -100, 100, "", 4, 16, 3), env.BoolField("mask", "", 4, 16, 3),
+		env.FloatField("target", -100, 100, "", 2), env.FloatField("readings", -100, 100, "", 4, 16, 3),
+		env.FloatField("convolved", -100, 100, "", 16, 16), env.FloatField("second image", -100, 100, "", 16, 16), env.BoolField("mask", "", 4, 16, 3),
 	}
 	const rows = 4000
 	random, statistics, obs := env.NewRandom("test", 0), newObsStatistics(fields), make([]float32, rows*fields.Size())
@@ -25,7 +26,7 @@ func TestAWideFieldWeighsAsMuchAsOneElement(t *testing.T) {
 		statistics.add(values)
 	}
 	statistics.Apply(obs, obs)
-	for i, want := range []float64{2, 1, 1} {
+	for i, want := range []float64{2, 1, 256, 1, 1} {
 		name, size := fields[i].Name, fields[i].Size()
 		from, squares := fields.Offset(name), 0.0
 		for row := range rows {
@@ -33,7 +34,7 @@ func TestAWideFieldWeighsAsMuchAsOneElement(t *testing.T) {
 				squares += float64(x*x) / rows
 			}
 		}
-		if math.Abs(squares-want) > 0.01 {
+		if !(math.Abs(squares-want) <= 0.005*want) {
 			t.Errorf("%s has a mean squared length of %.3g, want %v", name, squares, want)
 		}
 	}
