@@ -10,6 +10,7 @@ import (
 
 	"github.com/wakegym/wakegym/agents/agenttest"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
 )
 
 func TestBadInputGetsOneMessageAndLeavesNothing(t *testing.T) {
@@ -71,11 +72,7 @@ func (clumsy) Step([]float32) env.Outcome { panic("dropped it") }
 
 func TestTheMistakesOfAnEnvironmentsAuthorAreNamed(t *testing.T) {
 	sandbox(t)
-	panicking := agenttest.Aim()
-	panicking.Prepare = func(options env.Values) (func() env.Task, error) {
-		newTask, err := agenttest.Aim().Prepare(options)
-		return func() env.Task { return clumsy{newTask()} }, err
-	}
+	panicking := envtest.Wrapped(agenttest.Aim(), func(task env.Task) env.Task { return clumsy{task} })
 	for want, registry := range map[string]env.Registry{
 		"holds no environment":                nil,
 		"two environments with the id Aim-v0": {agenttest.Aim(), agenttest.Aim()},

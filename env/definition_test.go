@@ -26,11 +26,7 @@ func TestAnAuthorsMistakeInTheSpecIsNamed(t *testing.T) {
 		"a step limit":        func(s *env.Spec) { s.MaxSteps = 0 },
 		"needs finite bounds": func(s *env.Spec) { s.Action = env.Fields{env.FloatField("push", 0, math.Inf(1), "")} },
 	} {
-		d := envtest.Counter()
-		d.Prepare = func(resolved env.Values) (func() env.Task, error) {
-			newTask, err := envtest.Counter().Prepare(resolved)
-			return func() env.Task { return respecified{newTask(), change} }, err
-		}
+		d := envtest.Wrapped(envtest.Counter(), func(task env.Task) env.Task { return respecified{task, change} })
 		_, err := d.Problem(nil)
 		if refusal, ok := errors.AsType[*env.Error](err); !ok || !strings.Contains(refusal.Message, want) {
 			t.Errorf("got %v, want a refusal with %q", err, want)

@@ -100,6 +100,21 @@ func (fs Fields) String() string {
 	return strings.Join(parts, " ")
 }
 
+// CheckRows returns the first value in whole rows that its field's type or bounds rule out.
+func CheckRows[T float32 | float64](fields Fields, rows []T) error {
+	for len(rows) > 0 {
+		for _, f := range fields {
+			for _, x := range rows[:f.Size()] {
+				if whole := float64(x) == math.Trunc(float64(x)); !(T(f.Low) <= x && x <= T(f.High)) || f.Type != Float && !whole {
+					return fmt.Errorf("field %s holds %v, which is no %s from %v to %v", Show(f.Name), x, f.Type, f.Low, f.High)
+				}
+			}
+			rows = rows[f.Size():]
+		}
+	}
+	return nil
+}
+
 // CheckBounded refuses actions that have no finite range.
 func (fs Fields) CheckBounded() error {
 	for _, field := range fs {

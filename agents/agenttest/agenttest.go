@@ -24,11 +24,8 @@ func Venue(id string, options env.Values) agents.Venue {
 // treadmill is Counter-v0 with nothing to see. Every state is alike, so under a
 // discount γ each is worth 1 / (1 − γ), unless the time-out is taken for an end.
 func treadmill() env.Definition {
-	d := envtest.Counter()
-	d.ID, d.Prepare = "Treadmill-v0", func(resolved env.Values) (func() env.Task, error) {
-		newTask, err := envtest.Counter().Prepare(resolved)
-		return func() env.Task { return blind{newTask()} }, err
-	}
+	d := envtest.Wrapped(envtest.Counter(), func(task env.Task) env.Task { return blind{task} })
+	d.ID = "Treadmill-v0"
 	return d
 }
 

@@ -39,11 +39,7 @@ func (g *guess) Plan(int) env.Plan {
 
 func TestPlansArePlayedAndCached(t *testing.T) {
 	var made atomic.Int64
-	d := envtest.Counter()
-	d.Prepare = func(resolved env.Values) (func() env.Task, error) {
-		newTask, err := envtest.Counter().Prepare(resolved)
-		return func() env.Task { return &guess{Task: newTask(), plans: &made} }, err
-	}
+	d := envtest.Wrapped(envtest.Counter(), func(task env.Task) env.Task { return &guess{Task: task, plans: &made} })
 	problem, err := d.Problem(nil)
 	if err != nil {
 		t.Fatal(err)

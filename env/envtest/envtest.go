@@ -49,25 +49,10 @@ func (s Suite) valuesObeySpec(t *testing.T) {
 	p.must(spec.Action.CheckBounded())
 	p.reset(env.TrainingSeeds(0, p.Size())...)
 	for range min(2*spec.MaxSteps, 400) {
-		within(t, spec.Observation, slices.Concat(p.out.Obs, p.out.FinalObs))
-		within(t, spec.Info, slices.Concat(p.out.Info, p.out.FinalInfo))
-		within(t, env.Fields{env.FloatField("reward", -math.MaxFloat32, math.MaxFloat32, "")}, p.out.Reward)
+		p.must(env.CheckRows(spec.Observation, slices.Concat(p.out.Obs, p.out.FinalObs)))
+		p.must(env.CheckRows(spec.Info, slices.Concat(p.out.Info, p.out.FinalInfo)))
+		p.must(env.CheckRows(env.Fields{env.FloatField("reward", -math.MaxFloat32, math.MaxFloat32, "")}, p.out.Reward))
 		p.step(nil)
-	}
-}
-
-func within[T float32 | float64](t *testing.T, fields env.Fields, rows []T) {
-	t.Helper()
-	for len(rows) > 0 {
-		for _, field := range fields {
-			for _, value := range rows[:field.Size()] {
-				whole := float64(value) == math.Trunc(float64(value))
-				if !(T(field.Low) <= value && value <= T(field.High)) || field.Type != env.Float && !whole {
-					t.Fatalf("%s holds %v, which is no %s in [%v, %v]", field.Name, value, field.Type, field.Low, field.High)
-				}
-			}
-			rows = rows[field.Size():]
-		}
 	}
 }
 

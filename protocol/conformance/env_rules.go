@@ -61,28 +61,15 @@ func tensors(t *trial) {
 	reward := env.Fields{env.FloatField("reward", -math.MaxFloat32, math.MaxFloat32, "")}
 	inspect := func() {
 		for _, v := range b.slots {
-			within(t, b.spec.Observation, floats[float32](slices.Concat(v.obs, v.finalObs)))
-			within(t, b.spec.Info, floats[float64](slices.Concat(v.info, v.finalInfo)))
-			within(t, reward, floats[float32](v.reward))
+			t.must("checking the observations", env.CheckRows(b.spec.Observation, floats[float32](slices.Concat(v.obs, v.finalObs))))
+			t.must("checking the info", env.CheckRows(b.spec.Info, floats[float64](slices.Concat(v.info, v.finalInfo))))
+			t.must("checking the rewards", env.CheckRows(reward, floats[float32](v.reward)))
 		}
 	}
 	inspect()
 	for steps := 0; steps < min(b.spec.MaxSteps, longestEpisode) && !b.slots[0].ended(); steps++ {
 		b.step()
 		inspect()
-	}
-}
-
-func within[T float32 | float64](t *trial, fields env.Fields, rows []T) {
-	for row := range slices.Chunk(rows, fields.Size()) {
-		for _, f := range fields {
-			for _, x := range row[:f.Size()] {
-				if whole := float64(x) == math.Trunc(float64(x)); !(T(f.Low) <= x && x <= T(f.High)) || f.Type != env.Float && !whole {
-					t.fail("field %s holds %v, which is no %s from %v to %v", env.Show(f.Name), x, f.Type, f.Low, f.High)
-				}
-			}
-			row = row[f.Size():]
-		}
 	}
 }
 

@@ -37,12 +37,8 @@ func (h hooked) Step(action []float32) env.Outcome {
 }
 
 func hookedCounter(id string, beforeStep func()) env.Definition {
-	d := envtest.Counter()
+	d := envtest.Wrapped(envtest.Counter(), func(task env.Task) env.Task { return hooked{task, beforeStep} })
 	d.ID = id
-	d.Prepare = func(values env.Values) (func() env.Task, error) {
-		newTask, err := envtest.Counter().Prepare(values)
-		return func() env.Task { return hooked{newTask(), beforeStep} }, err
-	}
 	return d
 }
 

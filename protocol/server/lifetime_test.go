@@ -49,6 +49,9 @@ func beginFrame(conn *websocket.Conn, bytes int) error {
 }
 
 func TestSilenceIsNotDeath(t *testing.T) {
+	if idle := server.DefaultLimits().Idle; idle < time.Hour {
+		t.Errorf("by default a client may pause for %v only", idle)
+	}
 	url, _ := start(t, &server.Server{Registry: registry(), Limits: server.Limits{Transfer: 10 * brief}})
 	conn, _ := dial(t, url, nil, protocol.Subprotocol)
 	conn.SetPingHandler(func(string) error { t.Error("the server sent a ping"); return nil })

@@ -55,11 +55,7 @@ func TestAFrameBeyondTheLimitEndsTheSessionWithAReason(t *testing.T) {
 
 func TestABatchBeyondTheLimitsIsRefusedBeforeItIsAllocated(t *testing.T) {
 	var tasks atomic.Int64
-	counted := envtest.Counter()
-	counted.Prepare = func(values env.Values) (func() env.Task, error) {
-		newTask, err := envtest.Counter().Prepare(values)
-		return func() env.Task { tasks.Add(1); return newTask() }, err
-	}
+	counted := envtest.Wrapped(envtest.Counter(), func(task env.Task) env.Task { tasks.Add(1); return task })
 	url, _ := start(t, &server.Server{Registry: env.Registry{counted}, Limits: server.Limits{Envs: 50_000, SessionBytes: 10 * mebibyte}})
 	for limit, config := range map[string]env.Config{
 		"max_num_envs":                {Size: 50_001},
