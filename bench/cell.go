@@ -38,7 +38,9 @@ func (r Run) RunCell(ctx context.Context, index int, log io.Writer) error {
 	if c.measure != nil {
 		result.EncoderErrors, failure = measure(ctx, c)
 	} else {
+		files := r.watchFiles(c.command)
 		result, failure = r.contest(ctx, c, log)
+		result.Files = files()
 	}
 	if failure != nil && ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -225,9 +225,9 @@ func (c *compiler) configure(m *method, d env.Definition, k int) {
 
 // program resolves the first word of a command: a path starts at the file.
 func (f *File) program(name string) string {
-	if filepath.Base(name) == name || filepath.IsAbs(name) {
+	if filepath.Base(name) == name {
 		return name
 	}
-	absolute, _ := filepath.Abs(filepath.Join(f.Dir, name))
+	absolute, _ := filepath.Abs(f.Path(name))
 	return absolute
 }

@@ -130,6 +130,14 @@ func (f *File) parse(text []byte) error {
 	return nil
 }
 
+// Path resolves a path of the suite's, which starts at its file.
+func (f *File) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(f.Dir, name)
+}
+
 // Files returns the files that the suite registers for an option, by name.
 func (f *File) Files(option string) map[string]string {
 	return map[string]map[string]string{"encoder": f.Encoders, "flow": f.Flows}[option]

@@ -100,6 +100,9 @@ func (r Run) preface(results map[*Cell]*Result) section {
 	if len(makers) > 0 {
 		s.Lead += " Measured by " + strings.Join(slices.Sorted(maps.Keys(makers)), ", and by ") + "."
 	}
+	for _, name := range outputs(results) {
+		s.Notes = append(s.Notes, name+" changed while a cell ran, so it counts as an agent's output and not as a setting.")
+	}
 	return s
 }
 
@@ -130,7 +133,7 @@ func (r Run) section(c comparison, results map[*Cell]*Result) (section, error) {
 }
 
 func (r Run) failures(results map[*Cell]*Result) section {
-	s := section{Title: "Cells without a result", Lead: "A cell's output is in its log, under cells."}
+	s := section{Title: "Cells without a result", Lead: "A cell's output, if it had any, is in its log under cells."}
 	for i, c := range r.Cells {
 		if result := results[c]; result == nil {
 			s.Notes = append(s.Notes, fmt.Sprintf("Cell %d (%s) has not run.", i, c.Name()))

@@ -31,6 +31,8 @@ type Result struct {
 	Seed          uint64       `json:"seed"`
 	// Error is set if the cell failed.
 	Error string `json:"error,omitempty"`
+	// Files holds the files that an outside command names, as it spells them.
+	Files map[string]namedFile `json:"files,omitempty"`
 
 	Steps   int          `json:"steps"`
 	Updates *int         `json:"updates,omitempty"` // unknown for an outside command
@@ -89,11 +91,21 @@ func (r Run) load(c *Cell) (*Result, error) {
 	case err == nil && result.Key != r.key(c) && !result.done():
 		return nil, nil // a failure under other settings is no result
 	case err == nil && result.Key != r.key(c):
-		return nil, fmt.Errorf("%s was made with other settings, and results are never mixed; choose another --out", path)
+		return nil, r.mixed(c, "with other settings", c.scenario)
 	case err != nil || result.done() && !r.complete(c, result):
 		return nil, fmt.Errorf("%s is damaged; delete it to run that cell again", path)
 	}
 	return result, nil
+}
+
+// mixed refuses a result that this suite would not give, and says how to make
+// the agent's cells again in the scenarios that match a pattern.
+func (r Run) mixed(c *Cell, how, scenarios string) error {
+	path, stale := r.file(c, ".json"), "it"
+	if c.learns() {
+		stale = filepath.Join(filepath.Dir(path), scenarios+"@"+c.agent+"@*")
+	}
+	return fmt.Errorf("%s was made %s, and results are never mixed; choose another --out, or delete %s to run only that again", path, how, stale)
 }
 
 func (r Run) complete(c *Cell, result *Result) bool {
@@ -116,7 +128,7 @@ func (r Run) results() (map[*Cell]*Result, error) {
 			return nil, err
 		}
 	}
-	return results, nil
+	return results, r.checkInputs(results)
 }
 
 // Missing lists the cells that have no result, or failed. It refuses a directory

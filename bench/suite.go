@@ -59,8 +59,8 @@ func (c *Cell) Name() string {
 	return fmt.Sprintf("%s@%s@%d", c.scenario, c.agent, c.seed)
 }
 
-// key covers all that decides a cell's result, so that results from different
-// settings are never mixed.
+// key covers all that decides a cell's result, apart from the files that its
+// command names, so that results from different settings are never mixed.
 func (s *Suite) key(c *Cell) string {
 	resolved, _ := c.algorithm.Options.Resolve(c.settings)
 	recipe := fmt.Sprintf("%s %s %d %v %s %s %q %d", c.train.Spec.Fingerprint, c.test.Spec.Fingerprint, c.steps, s.episodes,

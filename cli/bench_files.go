@@ -2,7 +2,6 @@ package cli
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 
 	urfave "github.com/urfave/cli/v2"
@@ -15,11 +14,7 @@ func (p *program) registerSuiteFiles(suite *bench.File) error {
 	for _, kind := range fileKinds() {
 		files := suite.Files(kind.option)
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			path := files[name]
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(suite.Dir, path)
-			}
-			if err := p.register(kind, []string{name + "=" + path}); err != nil {
+			if err := p.register(kind, []string{name + "=" + suite.Path(files[name])}); err != nil {
 				return suite.Blame(err, kind.option+"s", name)
 			}
 		}
