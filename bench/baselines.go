@@ -10,8 +10,9 @@ import (
 )
 
 // addBaselines gives a scenario those of the suite's baselines that apply. They
-// are shared with any earlier scenario that poses the same episodes.
+// are shared with any earlier scenario that poses the same episodes, however observed.
 func (c *compiler) addBaselines(scenario string, d env.Definition, options env.Values) {
+	options, _ = d.Options.Split(options)
 	task, err := d.Problem(options)
 	if !c.ok(err) {
 		return
@@ -21,7 +22,7 @@ func (c *compiler) addBaselines(scenario string, d env.Definition, options env.V
 	if len(options) > 0 || slices.ContainsFunc(c.Scenarios, func(s scenarioEntry) bool { return strings.EqualFold(s.Name, d.ID) }) {
 		name = scenario
 	}
-	if _, done := c.byTask[fingerprint]; !done {
+	if _, done := c.baselines[fingerprint]; !done {
 		_, plans := env.As[env.Planner](task.NewTask())
 		var planner *method
 		for _, agent := range roster.Baselines(d) {
@@ -33,24 +34,11 @@ func (c *compiler) addBaselines(scenario string, d env.Definition, options env.V
 			if c.ok(err); agent == roster.Planner {
 				planner = m
 			}
-			c.methods, c.byTask[fingerprint] = append(c.methods, m), append(c.byTask[fingerprint], m)
+			c.methods, c.baselines[fingerprint] = append(c.methods, m), append(c.baselines[fingerprint], m)
 		}
-		for _, m := range c.byTask[fingerprint] {
+		for _, m := range c.baselines[fingerprint] {
 			m.planner = planner
 		}
 	}
-	c.baselines[scenario] = c.byTask[fingerprint]
-}
-
-// unobserved drops the options that only choose what the agent observes. What
-// is left decides the episodes, so one baseline serves every way of observing.
-func unobserved(d env.Definition, options env.Values) env.Values {
-	kept := env.Values{}
-	for _, o := range d.Options {
-		observes := o.Name == "observe" || slices.ContainsFunc(o.When, func(condition string) bool { return strings.HasPrefix(condition, "observe=") })
-		if value, given := options[o.Name]; given && !observes {
-			kept[o.Name] = value
-		}
-	}
-	return kept
+	c.tasks[scenario] = task.Spec.Identity
 }

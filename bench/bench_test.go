@@ -93,6 +93,37 @@ func TestBaselinesOfDifferentTasksNeverShareAFile(t *testing.T) {
 	}
 }
 
+func TestOnlyAGivenComparisonJoinsDifferentTasks(t *testing.T) {
+	const suite = `steps = 10
+agent = [{ algorithm = "ppo" }]
+scenario = [
+	{ name = "slow", env = "Vortex-v0", options = { swim_speed = 0.5 } },
+	{ name = "usual", env = "Vortex-v0" },
+	{ name = "blind", env = "Vortex-v0", options = { observe = "target" } },
+]
+`
+	for more, want := range map[string]string{
+		"": "Vortex-v0 swim_speed=0.5: ppo, planner; Vortex-v0: usual, blind, planner",
+		`comparison = [{ title = "All", scenarios = ["slow", "blind", "usual"] }]`: "All: slow, blind, usual, slow / planner, blind / planner",
+	} {
+		run := newRun(t, suite+more)
+		var tables []string
+		for _, c := range run.comparisons {
+			var labels []string
+			for _, m := range c.methods {
+				labels = append(labels, c.label(m))
+			}
+			tables = append(tables, c.Title+": "+strings.Join(labels, ", "))
+			if s, err := run.section(c, nil); err != nil || strings.Contains(s.Lead, "different tasks") != (more != "") {
+				t.Errorf("%s is headed %q, %v", c.Title, s.Lead, err)
+			}
+		}
+		if got := strings.Join(tables, "; "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAMistakeIsReportedWithItsLine(t *testing.T) {
 	for _, c := range []struct{ old, replacement, want string }{
 		{"steps = 1e3", "steps = ", ":1: "},

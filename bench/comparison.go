@@ -10,6 +10,10 @@ import (
 type comparison struct {
 	comparisonEntry
 	methods []*method // the learners, then the baselines
+	// scenario holds each method's; for a baseline, the first here that it serves.
+	scenario map[*method]string
+	// manyTasks means that the scenarios differ in more than what is observed.
+	manyTasks bool
 }
 
 // label names a method by what sets it apart from the others in the table.
@@ -18,25 +22,25 @@ func (c comparison) label(m *method) string {
 		return slices.ContainsFunc(c.methods, func(other *method) bool { return other.learns() == m.learns() && name(other) != name(m) })
 	}
 	switch {
-	case !differs(func(m *method) string { return m.scenario }):
+	case !differs(func(m *method) string { return c.scenario[m] }):
 		return m.agent
 	case m.learns() && !differs(func(m *method) string { return m.agent }):
-		return m.scenario
+		return c.scenario[m]
 	}
-	return m.scenario + " / " + m.agent
+	return c.scenario[m] + " / " + m.agent
 }
 
-// addComparisons adds the file's comparisons, and one for each environment's
-// scenarios that none of those holds.
+// addComparisons adds the file's comparisons, and one for each task and budget of
+// the scenarios that none of those holds.
 func (c *compiler) addComparisons() {
 	entries := slices.Clone(c.Comparisons)
 	for i, s := range c.Scenarios {
 		if slices.ContainsFunc(c.Comparisons, func(e comparisonEntry) bool { return slices.Contains(e.Scenarios, s.Name) }) {
 			continue
 		}
-		title := s.Env
+		title := c.tasks[s.Name].String()
 		if s.Steps != nil {
-			title = fmt.Sprintf("%s, %d steps", s.Env, c.count(s.Steps, 1e12, "scenario", i, "steps"))
+			title = fmt.Sprintf("%s, %d steps", title, c.count(s.Steps, 1e12, "scenario", i, "steps"))
 		}
 		k := len(c.Comparisons) + slices.IndexFunc(entries[len(c.Comparisons):], func(e comparisonEntry) bool { return e.Title == title })
 		if k < len(c.Comparisons) {
@@ -46,14 +50,18 @@ func (c *compiler) addComparisons() {
 	}
 	for i, entry := range entries {
 		c.known("scenario", entry.Scenarios, c.scenarioNames(), "comparison", i, "scenarios")
-		table := comparison{comparisonEntry: entry}
+		table := comparison{comparisonEntry: entry, scenario: map[*method]string{}}
 		var baselines []*method
 		for _, name := range entry.Scenarios {
+			task := c.tasks[name].Fingerprint
+			table.manyTasks = table.manyTasks || task != c.tasks[entry.Scenarios[0]].Fingerprint
 			for _, m := range c.methods {
-				if m.learns() && m.scenario == name && !slices.Contains(table.methods, m) {
-					table.methods = append(table.methods, m)
-				} else if slices.Contains(c.baselines[name], m) && !slices.Contains(baselines, m) {
-					baselines = append(baselines, m)
+				switch {
+				case table.scenario[m] != "":
+				case m.learns() && m.scenario == name:
+					table.methods, table.scenario[m] = append(table.methods, m), name
+				case slices.Contains(c.baselines[task], m):
+					baselines, table.scenario[m] = append(baselines, m), name
 				}
 			}
 		}

@@ -29,15 +29,15 @@ type compiler struct {
 	scale     float64
 	seeds     []uint64
 	methods   []*method
-	baselines map[string][]*method // by scenario
-	byTask    map[string][]*method // the same, by fingerprint
+	tasks     map[string]env.Identity // by scenario: what decides its episodes
+	baselines map[string][]*method    // by the task's fingerprint
 }
 
 // Compile checks every entry against the registry, and names the line of the
 // first mistake. A scale below 1 shortens the suite: it multiplies the budgets
 // and the numbers of seeds and episodes.
 func (f *File) Compile(registry env.Registry, scale float64) (*Suite, error) {
-	c := &compiler{Suite: &Suite{File: f, registry: registry}, scale: scale, baselines: map[string][]*method{}, byTask: map[string][]*method{}}
+	c := &compiler{Suite: &Suite{File: f, registry: registry}, scale: scale, tasks: map[string]env.Identity{}, baselines: map[string][]*method{}}
 	c.episodes = env.Evaluation{FirstSeed: env.FirstTestSeed, Episodes: c.count(cmp.Or[any](f.Episodes, env.DefaultEpisodes), env.MaxEpisodes, "episodes")}
 	c.readSeeds()
 	c.checkNames()
@@ -175,9 +175,9 @@ func (c *compiler) addScenario(i int) {
 	if trained, tested := base.train.Spec.Observation.String(), base.test.Spec.Observation.String(); trained != tested {
 		c.ok(fmt.Errorf("eval_options change the observation from %s to %s", trained, tested), "scenario", i, "eval_options")
 	}
-	c.addBaselines(s.Name, d, unobserved(d, base.test.Spec.Options))
-	if k := slices.IndexFunc(c.baselines[s.Name], func(m *method) bool { return m.agent == roster.Planner }); k >= 0 {
-		base.planner = c.baselines[s.Name][k]
+	c.addBaselines(s.Name, d, base.test.Spec.Options)
+	if baselines := c.baselines[c.tasks[s.Name].Fingerprint]; len(baselines) > 0 {
+		base.planner = baselines[0].planner
 	}
 
 	for k, a := range c.Agents {

@@ -112,6 +112,9 @@ func (r Run) section(c comparison, results map[*Cell]*Result) (section, error) {
 	if first.learns() {
 		s.Lead = fmt.Sprintf("%s; a budget of %d transitions; training seeds: %d.", first.test.Spec.ID, first.steps, len(first.cells))
 	}
+	if c.manyTasks {
+		s.Lead += " These scenarios pose different tasks, so their episodes share only their seeds."
+	}
 	if len(c.Published) > 0 {
 		s.Lead += fmt.Sprintf(" Published values (%s) are indicative: not every constant of their task is known.", cmp.Or(c.Source, "source not given"))
 	}
@@ -133,7 +136,7 @@ func (r Run) section(c comparison, results map[*Cell]*Result) (section, error) {
 }
 
 func (r Run) failures(results map[*Cell]*Result) section {
-	s := section{Title: "Cells without a result", Lead: "A cell's output, if it had any, is in its log under cells."}
+	s := section{Title: "Cells without a result", Lead: "A cell's output is in its log, under cells."}
 	for i, c := range r.Cells {
 		if result := results[c]; result == nil {
 			s.Notes = append(s.Notes, fmt.Sprintf("Cell %d (%s) has not run.", i, c.Name()))

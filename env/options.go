@@ -147,6 +147,20 @@ func (os Options) Changed(resolved Values) Values {
 	return changed
 }
 
+// Split parts the values that only choose what the agent observes from the rest,
+// which decide the episodes.
+func (os Options) Split(values Values) (task, observing Values) {
+	task, observing = Values{}.With(values), Values{}
+	for _, o := range os {
+		observes := o.Name == "observe" || slices.ContainsFunc(o.When, func(condition string) bool { return strings.HasPrefix(condition, "observe=") })
+		if value, given := values[o.Name]; given && observes {
+			observing[o.Name] = value
+			delete(task, o.Name)
+		}
+	}
+	return task, observing
+}
+
 // WithDefaults returns a copy of the declarations with other defaults.
 func (os Options) WithDefaults(defaults Values) (Options, error) {
 	resolved, err := os.Resolve(defaults)
