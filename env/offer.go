@@ -57,16 +57,20 @@ func (r Registry) Offer(option, name string, data any) (Registry, error) {
 	return r, nil
 }
 
-// NotOffered is the error for an option that names none of the known data.
+// NotOffered is the error for an option that names none of the known data. It
+// cannot tell what started the server, so it gives each way to register a file.
 func NotOffered(option, name string, known []string) error {
-	list, remedy := "none yet", fmt.Sprintf("whatever starts the server needs --%s %.64s=FILE", option, name)
+	list, key, file := "none yet", fmt.Sprintf("%.*s", maxQuoted, name), "FILE"
+	remedy := fmt.Sprintf("whatever starts the server needs --%s %s=%s", option, key, file)
 	if len(known) > 0 {
 		list = strings.Join(known, ", ")
 	}
 	if strings.ContainsAny(name, `./\`) {
-		remedy = fmt.Sprintf("it takes a name, not a path: start the server with --%[1]s mine=%.64[2]s, and set %[1]s=mine", option, name)
+		key, file = "mine", key
+		remedy = fmt.Sprintf("it takes a name, not a path: start the server with --%[1]s mine=%[2]s, and set %[1]s=mine", option, file)
 	}
-	return fmt.Errorf("option %s: %s is not registered (known: %s); %s", option, Show(name), list, remedy)
+	others := fmt.Sprintf("for --%[1]s, Python has %[1]ss={%[2]q: %[3]q}, and a suite has %[2]s = %[3]q under [%[1]ss]", option, key, file)
+	return fmt.Errorf("option %s: %s is not registered (known: %s); %s (%s)", option, Show(name), list, remedy, others)
 }
 
 func (d Definition) withOffers(resolved Values) Values {

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -145,11 +146,8 @@ func number[T int | float64](o Option, value any) (T, bool) {
 }
 
 func numbers[T int | float64](o Option, value any) ([]T, bool) {
-	list := reflect.ValueOf(value)
-	if _, binary := value.([]byte); binary || list.Kind() != reflect.Slice && list.Kind() != reflect.Array {
-		return nil, false
-	}
-	if list.Len() > maxListLength || o.Length > 0 && list.Len() != o.Length {
+	list, isList := asList(value)
+	if !isList || list.Len() > maxListLength || o.Length > 0 && list.Len() != o.Length {
 		return nil, false
 	}
 	converted := make([]T, list.Len())
@@ -160,6 +158,34 @@ func numbers[T int | float64](o Option, value any) ([]T, bool) {
 		}
 	}
 	return converted, true
+}
+
+func asList(value any) (reflect.Value, bool) {
+	list := reflect.ValueOf(value)
+	_, binary := value.([]byte)
+	return list, !binary && (list.Kind() == reflect.Slice || list.Kind() == reflect.Array)
+}
+
+// showRefused words a value that convert refuses; of a list, the part at fault.
+func (o Option) showRefused(value any) string {
+	list, isList := asList(value)
+	if !isList || o.Type != Ints && o.Type != Floats {
+		return Show(value)
+	}
+	if list.Len() > maxListLength {
+		return fmt.Sprintf("a list of %d; the most is %d", list.Len(), cmp.Or(o.Length, maxListLength))
+	}
+	o.Length = 0
+	for i := range list.Len() {
+		element := list.Index(i).Interface()
+		if _, nested := asList(element); nested {
+			return "a list of lists; flatten it"
+		}
+		if _, ok := o.convert([]any{element}); !ok {
+			return "a list that holds " + Show(element)
+		}
+	}
+	return fmt.Sprintf("a list of %d", list.Len())
 }
 
 // parse reads text as a value of the option's type, or returns it unchanged

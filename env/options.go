@@ -121,7 +121,7 @@ func (os Options) Resolve(given Values) (Values, error) {
 		}
 		var ok bool
 		if resolved[name], ok = o.convert(given[name]); !ok {
-			return nil, Errorf(BadOption, "option %s must be %s, not %s", name, o.Allowed(), Show(given[name]))
+			return nil, Errorf(BadOption, "option %s must be %s, not %s", name, o.Allowed(), o.showRefused(given[name]))
 		}
 		set = append(set, *o)
 	}

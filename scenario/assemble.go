@@ -73,7 +73,7 @@ func assemble(d env.Definition, medium env.Medium) env.Definition {
 			return nil, err
 		}
 		if mode != observeSensors {
-			return env.Fill[encoderSettings](resolved).tasks(array, mode == observeEstimate)
+			return env.Fill[encoderSettings](resolved).tasks(d.ID, array, mode == observeEstimate)
 		}
 		return func() env.Task { return array.NewTask() }, nil
 	}

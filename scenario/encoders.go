@@ -25,7 +25,7 @@ var embedded embed.FS
 
 // encoderSettings are the options of the observations that use an encoder.
 type encoderSettings struct {
-	Name string `option:"encoder" help:"pir, its baseline ae, or a name that the server was given with --encoder"`
+	Name string `option:"encoder" help:"a name that the server was given with --encoder"`
 	// Each offer is a *pirenc.Model, or a lazyEncoder.
 	Offers env.Offers `offers:"encoder"`
 }
@@ -49,11 +49,13 @@ func withEmbedded(d env.Definition) env.Definition {
 			panic(fmt.Sprintf("the built-in %s cannot take an encoder: %v", d.ID, err))
 		}
 	}
+	option, _ := d.Options.Find("encoder")
+	option.Help = "pir, its baseline ae, or " + option.Help
 	return d
 }
 
-// model returns the encoder that the option names.
-func (s encoderSettings) model() (*pirenc.Model, error) {
+// model returns the encoder that the option names, for the environment with that id.
+func (s encoderSettings) model(id string, array *sensor.Array) (*pirenc.Model, error) {
 	switch offer := s.Offers[s.Name].(type) {
 	case *pirenc.Model:
 		return offer, nil
@@ -62,14 +64,18 @@ func (s encoderSettings) model() (*pirenc.Model, error) {
 	}
 	err := env.NotOffered("encoder", s.Name, slices.Sorted(maps.Keys(s.Offers)))
 	if len(s.Offers) == 0 {
-		err = fmt.Errorf("%w; wakegym pir train makes one", err)
+		flags := "--env " + id
+		if _, governed := env.As[env.Governed](array.NewTask()); !governed {
+			flags += " --hp pde_weight=0"
+		}
+		err = fmt.Errorf("%s has no built-in encoder, so train one first, with the command pir train %s --out FILE; %w", id, flags, err)
 	}
 	return nil, err
 }
 
 // tasks puts the encoder after the sensors.
-func (s encoderSettings) tasks(array *sensor.Array, estimate bool) (func() env.Task, error) {
-	model, err := s.model()
+func (s encoderSettings) tasks(id string, array *sensor.Array, estimate bool) (func() env.Task, error) {
+	model, err := s.model(id, array)
 	if err != nil {
 		return nil, err
 	}
