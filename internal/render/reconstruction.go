@@ -53,11 +53,15 @@ func (l Lattice) scene(scale float64, value func(i int) float64) env.Scene {
 }
 
 // Reconstructions draws a row for each channel: its truth with the sensors, its
-// estimate, and their difference in colours of its own.
+// estimate, and their difference in colours of its own. A channel that the field
+// lacks everywhere gets no row.
 func Reconstructions(title string, l Lattice, channels []Reconstruction) ([]byte, error) {
 	var plots []*plot.Plot
 	for _, c := range channels {
 		centre, scale := colourRange(c.Truth)
+		if math.IsNaN(centre) {
+			continue
+		}
 		truth := Panel{
 			Title: fmt.Sprintf("%s, true (blue %.2g, red %.2g), and its sensors", c.Name, centre-scale, centre+scale),
 			Scene: l.scene(scale, func(i int) float64 { return c.Truth[i] - centre }),
