@@ -101,6 +101,14 @@ class Batch:
             raise self._connection.give_up(f"breaks the protocol: a picture of shape {shape} has {pixels.size} bytes")
         return pixels.reshape(shape).copy()
 
+    def can_be_drawn(self) -> bool:
+        """Before the first reset this draws nothing: the server refuses either way, and its code tells."""
+        try:
+            self.render(0, None)
+        except ServerError as refusal:
+            return refusal.code != "no_picture"
+        return True
+
     def score(self) -> Message:
         return self._connection.request({"op": "score"})
 

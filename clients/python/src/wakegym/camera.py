@@ -10,8 +10,9 @@ from wakegym.fields import Array
 _RGB_ARRAY = "rgb_array"
 
 
-def render_metadata() -> dict[str, Any]:
-    return {"render_modes": [_RGB_ARRAY], "render_fps": 10}
+def render_metadata(batch: Batch | None = None) -> dict[str, Any]:
+    """Returns the metadata of a class of environments, or of the one with that new batch."""
+    return {"render_modes": [_RGB_ARRAY] if batch is None or batch.can_be_drawn() else [], "render_fps": 10}
 
 
 class Camera:

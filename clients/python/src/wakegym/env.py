@@ -29,8 +29,8 @@ class Env(PublicSpec, gymnasium.Env[Observation, ArrayLike]):
         self, env_id: str, render_mode: str | None = None, render_width: int | None = None, **arguments: Any
     ) -> None:
         self._camera = Camera(render_mode, render_width)
-        self.render_mode, self.metadata = render_mode, render_metadata()
         self._batch = Batch(env_id, 1, arguments, autoreset=False)
+        self.render_mode, self.metadata = render_mode, render_metadata(self._batch)
         self.description = self._batch.description
         self.observation_space = self._batch.observation.space()
         self.action_space = self._batch.action.box()

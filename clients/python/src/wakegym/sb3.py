@@ -46,7 +46,7 @@ class SB3VecEnv(VecEnv):
         self._first_info = np.zeros((self._batch.size, self._batch.info.size))
         self._unlisted = np.zeros(self._batch.size, bool)
         super().__init__(self._batch.size, self._batch.observation.space(), self._batch.action.box())
-        self.metadata = render_metadata()
+        self.metadata = render_metadata(self._batch)
         self._full_info = full_info
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
         self._made_at = time.monotonic()

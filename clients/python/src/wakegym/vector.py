@@ -48,7 +48,7 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
         self._slots = Slots(env_id, num_envs, arguments, autoreset, max_episode_steps)
         self._batch = self._slots.batch
         self.description = self._batch.description
-        self.metadata = render_metadata() | {"autoreset_mode": self.autoreset_mode}
+        self.metadata = render_metadata(self._batch) | {"autoreset_mode": self.autoreset_mode}
         self.num_envs = self._batch.size
         self.single_observation_space = self._batch.observation.space()
         self.single_action_space = self._batch.action.box()
