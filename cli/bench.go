@@ -102,7 +102,7 @@ func (p *program) bench(c *urfave.Context) error {
 		return p.submit(c, run, launcher, missing)
 	}
 	if err := p.runCells(c, run, launcher, missing); err != nil {
-		return err
+		return ifInterrupted(c, err, "the finished cells are kept, and the same command runs the rest")
 	}
 	defer p.remark("results.csv, report.md and report.html are in %s", run.Out)
 	return run.Report(p.stdout)

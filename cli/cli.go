@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	urfave "github.com/urfave/cli/v2"
@@ -115,7 +116,33 @@ func guardUsage(commands []*urfave.Command) {
 }
 
 func usageError(c *urfave.Context, err error, _ bool) error {
+	for _, flag := range c.Command.Flags {
+		if cause, found := strings.CutSuffix(err.Error(), " for flag -"+flag.Names()[0]+": parse error"); found {
+			err = fmt.Errorf("%s: --%s takes %s", cause, flag.Names()[0], kindOfValue(flag))
+		}
+	}
 	return fmt.Errorf("%w (see %s --help)", err, c.Command.HelpName)
+}
+
+// kindOfValue words what a flag takes, where the library says only "parse error".
+func kindOfValue(flag urfave.Flag) string {
+	switch flag.(type) {
+	case *urfave.DurationFlag:
+		return "a time with a unit, such as 10s or 5m"
+	case *urfave.Float64Flag:
+		return "a number"
+	case *urfave.IntFlag, *urfave.Int64Flag:
+		return "an integer, in digits"
+	}
+	return "an integer from 0 up, in digits"
+}
+
+// ifInterrupted adds to the error of an interrupted command what has become of its work.
+func ifInterrupted(c *urfave.Context, err error, outcome string) error {
+	if err != nil && c.Err() != nil {
+		return fmt.Errorf("%w; %s", err, outcome)
+	}
+	return err
 }
 
 func missingFlag(c *urfave.Context, name string) error {

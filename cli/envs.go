@@ -37,6 +37,7 @@ func (p *program) envs(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
+	p.noteUnusedFiles(c, link.declared(venue), venue.Options)
 	e, err := link.Make(env.Config{ID: venue.ID, Options: venue.Options, Size: 1})
 	if err != nil {
 		return err

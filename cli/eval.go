@@ -53,13 +53,20 @@ func (p *program) eval(c *urfave.Context) error {
 	if t.venue, err = link.venueOf(c, policy); err != nil {
 		return err
 	}
+	second := t
+	if second.venue, err = link.venueBeside(c, t.venue, other); err != nil {
+		return err
+	}
+	p.noteUnusedFiles(c, link.declared(t.venue), t.venue.Options, second.venue.Options)
 	r, err := p.score(c.Context, t, c.String("policy"), policy)
-	if err != nil {
+	if err != nil && c.IsSet("against") {
+		return fmt.Errorf("--policy %s: %w", c.String("policy"), err)
+	} else if err != nil {
 		return err
 	}
 	if c.IsSet("against") {
-		if r.Against, err = p.score(c.Context, t, c.String("against"), other); err != nil {
-			return err
+		if r.Against, err = p.score(c.Context, second, c.String("against"), other); err != nil {
+			return fmt.Errorf("--against %s: %w", c.String("against"), err)
 		}
 		r.Gap = agents.Compare(r.score, r.Against.score)
 	}

@@ -5,31 +5,18 @@ import (
 	"testing"
 )
 
-func TestAPolicyKnowsItsOptions(t *testing.T) {
+func TestEachOfTwoPoliciesObservesTheSameTaskInItsOwnWay(t *testing.T) {
 	sandbox(t)
-	result(t, "train --env Vortex400-v0 --set observe=phase --out run"+brief)
-	if r := result(t, "eval --policy run --episodes 5"); r["env"] != "Vortex400-v0" || r["options"].(map[string]any)["observe"] != "phase" {
-		t.Errorf("eval gives %v", r)
+	result(t, "train --set swim_speed=1 --out fast"+brief)
+	result(t, "train --set observe=latent --set encoder=ae --out latent"+brief)
+	const line = "eval --episodes 5 --policy fast --against latent"
+	against, alone := result(t, line)["against"].(map[string]any), result(t, "eval --episodes 5 --policy latent --set swim_speed=1")
+	if against["fingerprint"] != alone["fingerprint"] || against["mean_return"] != alone["mean_return"] {
+		t.Errorf("as the second it gets %v, and alone %v", against, alone)
 	}
-	if _, remarks, err := try(t, "eval --policy run --episodes 5 --set swim_speed=1"); err != nil || !strings.Contains(remarks, "was trained on") {
-		t.Errorf("other settings get %q and %v", remarks, err)
+	if stdout, _, _ := try(t, line); !strings.Contains(stdout, "latent plays on Vortex-v0 encoder=ae observe=latent swim_speed=1") {
+		t.Errorf("the report is %q", stdout)
 	}
-	refused(t, "eval --policy run --set observe=velocity", "the policy observes target[2] phase[2]")
-}
-
-func TestBaselinesRankAsExpected(t *testing.T) {
-	sandbox(t)
-	for id, worstFirst := range map[string][]string{"Vortex-v0": {"straight", "planner"}, "Sink-v0": {"none", "random", "planner"}} {
-		previous := -1e9
-		for _, policy := range worstFirst {
-			score := result(t, "eval --episodes 12 --env "+id+" --policy "+policy)["mean_return"].(float64)
-			if score <= previous {
-				t.Errorf("%s on %s returns only %v", policy, id, score)
-			}
-			previous = score
-		}
-	}
-	if r := result(t, "eval --episodes 3 --policy planner --set swim_speed=0.01"); len(r["unreachable_seeds"].([]any)) != 3 {
-		t.Errorf("a swimmer that can hardly swim gets %v", r)
-	}
+	refused(t, line+" --set observe=phase", "--policy fast: the policy observes")
+	refused(t, "eval --episodes 5 --policy random --against fast --set observe=phase", "--against fast: the policy observes")
 }

@@ -63,15 +63,19 @@ func (p *program) register(kind fileKind, assignments []string) error {
 	return nil
 }
 
-// noteUnusedFiles speaks up if the flags register files of a kind and the options
-// choose none of them, since the command then goes on with a built-in one.
-func (p *program) noteUnusedFiles(c *urfave.Context, declared env.Options, options env.Values) {
+// noteUnusedFiles speaks up if the flags register files of a kind and no set of
+// options chooses any of them, since the command then goes on with a built-in one.
+func (p *program) noteUnusedFiles(c *urfave.Context, declared env.Options, sets ...env.Values) {
 	for _, kind := range fileKinds() {
-		chosen := options[kind.option]
-		if o, err := declared.Find(kind.option); err == nil && chosen == nil {
-			chosen = o.Default
+		names := registeredNames(c, kind.option)
+		chooses := func(options env.Values) bool {
+			chosen := options[kind.option]
+			if o, err := declared.Find(kind.option); err == nil && chosen == nil {
+				chosen = o.Default
+			}
+			return slices.Contains(names, fmt.Sprint(chosen))
 		}
-		if names := registeredNames(c, kind.option); len(names) > 0 && !slices.Contains(names, fmt.Sprint(chosen)) {
+		if len(names) > 0 && !slices.ContainsFunc(sets, chooses) {
 			p.remark("note: the %[1]s %[2]s is registered but not used; --set %[1]s=%[2]s chooses it", kind.option, names[0])
 		}
 	}

@@ -35,7 +35,7 @@ func (p *program) pirTrain(c *urfave.Context) error {
 	seconds := time.Since(began).Seconds()
 	bar.end()
 	if err != nil {
-		return err
+		return ifInterrupted(c, err, "nothing was saved")
 	}
 	data, err := s.model.File()
 	if err == nil {
@@ -51,7 +51,7 @@ func (p *program) pirTrain(c *urfave.Context) error {
 		results["picture"], err = picture.path, s.draw(picture)
 	}
 	if err != nil {
-		return err
+		return ifInterrupted(c, err, "the encoder is saved in "+out.path+", and pir eval measures it")
 	}
 	results["out"], results["steps"], results["train_seconds"] = out.path, job.Settings.Steps, seconds
 	return p.printStudy(c, s, results)

@@ -56,6 +56,7 @@ func (p *program) render(c *urfave.Context) error {
 	if t.venue, err = link.venueOf(c, policy); err != nil {
 		return err
 	}
+	p.noteUnusedFiles(c, link.declared(t.venue), t.venue.Options)
 	out, err := outputOf(c, ".gif", ".png")
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -34,6 +35,16 @@ func readRun(dir *runDir) (*agents.Recipe, *trainReport, error) {
 		return &recipe, nil, err
 	}
 	return nil, nil, nil
+}
+
+// noteUnfinishedRuns names the runs that a --resume without --out may have meant.
+func (p *program) noteUnfinishedRuns() {
+	entries, _ := os.ReadDir(runsDir) // without it there are none
+	for _, entry := range entries {
+		if dir := (&runDir{path: filepath.Join(runsDir, entry.Name())}); dir.has(checkpointFile) && !dir.has(resultFile) {
+			p.remark("note: another run is unfinished; train --resume --out %s goes on with that one", dir.path)
+		}
+	}
 }
 
 // recall answers a request to resume a run that has finished.

@@ -62,6 +62,9 @@ func (p *program) printReport(r *report) error {
 		if rows = append(rows, r.Against.row); unreachable == nil {
 			unreachable = r.Against.Unreachable
 		}
+		if _, trained := r.Against.contender.player.(*agents.Policy); trained && r.Against.Fingerprint != r.Fingerprint {
+			fmt.Fprintf(p.stdout, "%s plays on %s\n", r.Against.Policy, env.Identity{ID: r.Env, Options: r.Against.Options})
+		}
 	}
 	err := scoreTable(rows...).print(p.stdout)
 	if r.CostRatio != nil {

@@ -64,6 +64,9 @@ func (p *program) train(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
+	if dir.resuming && !c.IsSet("out") && (saved == nil || finished != nil) {
+		p.noteUnfinishedRuns()
+	}
 	link, err := p.connect(c)
 	if err != nil {
 		return err
@@ -124,6 +127,7 @@ func (p *program) job(c *urfave.Context, link *link, saved *agents.Recipe) (job 
 	if job.Venue, err = link.venue(c, offered.ID, recipe.Env.Options); err != nil {
 		return job, err
 	}
+	p.noteUnusedFiles(c, offered.Options, job.Options)
 	if saved != nil && saved.Agent == recipe.Agent {
 		if job.Algorithm.Options, err = job.Algorithm.Options.WithDefaults(saved.Settings); err != nil {
 			return job, err

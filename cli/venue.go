@@ -94,9 +94,13 @@ func (l *link) venue(c *urfave.Context, id string, base env.Values) (agents.Venu
 	if err != nil {
 		return agents.Venue{}, err
 	}
-	options = base.With(options)
-	l.program.noteUnusedFiles(c, offered.Options, options)
-	return agents.Venue{Make: l.Make, ID: id, Options: options}, nil
+	return agents.Venue{Make: l.Make, ID: id, Options: base.With(options)}, nil
+}
+
+// declared returns the options of a venue's environment.
+func (l *link) declared(v agents.Venue) env.Options {
+	offered, _ := l.offered.Find(v.ID) // a venue's id has been found before
+	return offered.Options
 }
 
 // venueOf is where a policy plays: in its own environment, as far as the flags
@@ -109,6 +113,17 @@ func (l *link) venueOf(c *urfave.Context, policy *agents.Policy) (agents.Venue, 
 		return l.venue(c, c.String("env"), policy.Env.Options)
 	}
 	return l.venue(c, policy.Env.ID, policy.Env.Options)
+}
+
+// venueBeside is where a policy meets the same episodes as the one in first: on
+// that task, but observing it as it was trained to.
+func (l *link) venueBeside(c *urfave.Context, first agents.Venue, policy *agents.Policy) (agents.Venue, error) {
+	if policy == nil {
+		return first, nil
+	}
+	task, _ := l.declared(first).Split(first.Options)
+	_, observing := l.declared(first).Split(policy.Env.Options)
+	return l.venue(c, first.ID, task.With(observing))
 }
 
 // known returns this program's definition of an id. A server may offer others,
