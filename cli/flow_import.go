@@ -27,7 +27,7 @@ func importFlags() []urfave.Flag {
 		scale("re", 100, "the Reynolds number `N`: velocity × length / viscosity"),
 		scale("length", 1, "the length `L` that becomes 1, in the unit of x"),
 		scale("velocity", 1, "the speed `U` that becomes 1, in the unit of u"),
-		scale("density", 1, "the fluid's density `RHO`; p is divided by RHO U²"),
+		scale("density", 1, "the fluid's density `RHO`, in kg/m³ if the file names the unit of p; p is divided by RHO U²"),
 		&urfave.StringFlag{Name: "origin", Value: "0,0", Usage: "the point `X,Y` that becomes the origin, in the unit of x"},
 		&urfave.StringFlag{Name: "period", Value: "auto", Usage: "auto, none to play the record once, or its period `T` in the unit of t"},
 		&urfave.BoolFlag{Name: "cylinder", Usage: "make the disc of diameter L at the origin solid"},
@@ -76,7 +76,7 @@ func (p *program) flowImport(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	reach := r.Reach
+	remarks := r.Remarks
 	f, report, err := flow.Import(r, settings)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -84,7 +84,7 @@ func (p *program) flowImport(c *urfave.Context) error {
 	if err := out.saveFlow(f); err != nil {
 		return err
 	}
-	p.remarkOnImport(c, f, report, reach)
+	p.remarkOnImport(c, f, report, remarks)
 	misfit := fact{key: "misfit"}
 	if f.Periodic() {
 		misfit = fact{"misfit", report.Misfit, "misfit of the loop", percent(&report.Misfit)}
@@ -105,18 +105,27 @@ func (p *program) readRecord(c *urfave.Context, path string) (*record.Record, er
 }
 
 // remarkOnImport tells what was assumed, and what looks like a mistake.
-func (p *program) remarkOnImport(c *urfave.Context, f *flow.Flow, report flow.Report, reach float64) {
+func (p *program) remarkOnImport(c *urfave.Context, f *flow.Flow, report flow.Report, ofReader []string) {
 	if !c.IsSet("re") {
 		p.remark("the Reynolds number is taken to be %v; give --re if it is not, because encoders are trained with it", f.Reynolds())
 	}
-	if reach != 1 {
-		p.remark("by the header's units, a unit of u covers %.6g units of x in a unit of t; times are scaled to match", reach)
+	if f.HasPressure() && c.IsSet("velocity") && !c.IsSet("density") {
+		p.remark("the density is taken to be 1; give --density unless p is divided by it already")
+	}
+	for _, remark := range ofReader {
+		p.remark("%s", remark)
 	}
 	if report.Filled > 0 {
 		p.remark("missing values in the fluid, filled in from their neighbours: %d", report.Filled)
 	}
 	if !f.Periodic() && c.String("period") == "auto" {
 		p.remark("the record plays once, because %s; --period T would make it loop", report.OnceBecause)
+	}
+	if report.Misfit > 0.5 {
+		p.remark("the loop is a phase average, which leaves out %.0f %% of the record's variance in time", 100*report.Misfit*report.Misfit)
+	}
+	if f.Periodic() && (f.Period() < 0.1 || f.Period() > 100) {
+		p.remark("the period is %.3g, where a cylinder's wake has about 5; check --length and the units of x, t and u", f.Period())
 	}
 	if speed := f.TopSpeed(); speed < 0.1 || speed > 10 {
 		p.remark("the top speed is %.3g, where a swimmer's own is near 1; --velocity sets the scale", speed)

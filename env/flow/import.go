@@ -13,7 +13,8 @@ import (
 // Once is the value of [Settings.Period] that plays a record once, whatever it shows.
 const Once = -1
 
-// Settings say how a record becomes a flow. All are in the units of the record.
+// Settings say how a record becomes a flow. All are in the units of the record;
+// if that names the unit of its pressure, Density is in kg/m³.
 type Settings struct {
 	Reynolds float64
 	// Length, Velocity and Density become 1. Zero stands for 1.
@@ -73,7 +74,7 @@ func Import(r *record.Record, s Settings) (*Flow, Report, error) {
 	}
 	if s.Period == Once {
 		report.OnceBecause = "that was asked for"
-	} else if err := t.loop(s.Period*perTime, &report); err != nil {
+	} else if err := t.loop(s.Period, perTime, &report); err != nil {
 		return nil, report, err
 	}
 	if t.Pressure != nil {
@@ -98,7 +99,7 @@ func (t *tape) rescale(s Settings) (perTime float64) {
 	shift(t.Y, s.Origin[1], 1/length)
 	shift(t.T, t.T[0], perTime)
 	shift(t.Velocity, 0, 1/velocity)
-	shift(t.Pressure, 0, 1/(cmp.Or(s.Density, 1)*velocity*velocity))
+	shift(t.Pressure, 0, cmp.Or(t.Head, 1)/(cmp.Or(s.Density, 1)*velocity*velocity))
 	// The offset of an absolute pressure would swamp the changes that a sensor reads.
 	if t.Pressure != nil {
 		if lo, hi := float64(slices.Min(t.Pressure)), float64(slices.Max(t.Pressure)); max(lo, -hi) > hi-lo {
@@ -117,7 +118,7 @@ func shift[T float32 | float64](values []T, zero, scale float64) {
 // Export returns a copy of the flow's frames, with NaN at its solid nodes. Those of
 // a periodic flow are one period, and the last is the first again.
 func (f *Flow) Export() *record.Record {
-	r := &record.Record{X: slices.Clone(f.x.nodes), Y: slices.Clone(f.y.nodes), Velocity: slices.Clone(f.velocity()), Reach: 1}
+	r := &record.Record{X: slices.Clone(f.x.nodes), Y: slices.Clone(f.y.nodes), Velocity: slices.Clone(f.velocity()), Reach: 1, Head: 1}
 	if r.T = evenTimes(f.duration, f.frames); f.times != nil {
 		copy(r.T, f.times.nodes)
 	}

@@ -13,11 +13,13 @@ import (
 )
 
 // loop makes the tape one period long, if it has a period: the given one, or if
-// that is 0, the one that it shows.
-func (t *tape) loop(given float64, report *Report) error {
-	found := period.Finding{Period: given}
+// that is 0, the one that it shows. perTime converts from the record's unit of time.
+func (t *tape) loop(given, perTime float64, report *Report) error {
+	found := period.Finding{Period: given * perTime}
 	if given == 0 {
 		found = period.Find(t.T, t.probes())
+	} else if rival := period.Rival(t.T, t.probes(), found.Period); rival != 0 {
+		return fmt.Errorf("the record's period is %.6g in the unit of t, and a loop of %v would average most of its oscillation away", rival/perTime, given)
 	}
 	if found.Period == 0 {
 		report.OnceBecause = found.Reason

@@ -4,6 +4,7 @@
 package period
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -30,6 +31,9 @@ type Finding struct {
 	// Period is 0 if they do not repeat, and Reason then says what they do.
 	Period float64
 	Reason string
+	// Likely is the period that holds at least half their variance, even if its cycles
+	// differ too much for them to repeat, or else 0.
+	Likely float64
 	// Closed means that they are exactly one period, whose last frame is the first again.
 	Closed bool
 }
@@ -51,6 +55,7 @@ func Find(times []float64, series [][]float64) Finding {
 	signals := leading(series)
 	strongest := strongestFrequency(times, signals)
 	reason := fmt.Sprintf("it does not repeat within 1/%v of its duration", LeastCycles)
+	likely := 0.0
 	for overtone := 1; overtone <= maxOvertone; overtone++ {
 		period := refine(times, signals, strongest, overtone)
 		harmonics := Harmonics(times, period)
@@ -63,17 +68,31 @@ func Find(times []float64, series [][]float64) Finding {
 			fault = "most of its change has no period"
 		} else if share := math.Sqrt(drift / signal); share > MaxDrift {
 			fault = fmt.Sprintf("its cycles differ by %.0f %%, where %.0f %% would loop", math.Ceil(100*share), 100*MaxDrift)
+			likely = cmp.Or(likely, period)
 		} else {
-			return Finding{Period: period}
+			return Finding{Period: period, Likely: period}
 		}
 		if overtone == 1 {
 			reason = fault
 		}
 	}
 	if closes(series) {
-		return Finding{Period: span, Closed: true}
+		return Finding{Period: span, Likely: span, Closed: true}
 	}
-	return Finding{Reason: reason}
+	return Finding{Reason: reason, Likely: likely}
+}
+
+// Rival returns the series' likely period if that explains more than twice as much
+// of their variance as the given one, and else 0. It changes them as [Find] does.
+func Rival(times []float64, series [][]float64, given float64) float64 {
+	explained := func(period float64) float64 {
+		signal, _, _ := split(waves(times, period, Harmonics(times, period)), series)
+		return signal
+	}
+	if likely := Find(times, series).Likely; likely != 0 && explained(likely) > 2*explained(given) {
+		return likely
+	}
+	return 0
 }
 
 func energy(series [][]float64) (sum float64) {

@@ -20,13 +20,13 @@ func readCSV(file *io.SectionReader) (*Record, error) {
 	if g.record, err = New(g.rulers[0].lines, g.rulers[1].lines, g.rulers[2].lines, t.columns[columnP] >= 0); err != nil {
 		return nil, err
 	}
-	if g.record.Reach, err = reach(t.units); err != nil {
+	if err := g.record.setUnits(t.units); err != nil {
 		return nil, err
 	}
 	if err := g.fill(); err != nil {
 		return nil, err
 	}
-	return g.record, nil
+	return g.record, g.record.vet(t.units)
 }
 
 // A csvGrid places the rows of a table in a record.
@@ -119,7 +119,7 @@ func (g *csvGrid) findHole(given func(sample int) bool) error {
 	if holes == 0 {
 		return nil
 	}
-	return fmt.Errorf("the grid has a hole beside line %d: the row for %v is missing (%d missing in all); a point in a solid needs a row too, with u and v empty",
+	return fmt.Errorf("the grid has a hole beside line %d: the row for %v is missing (%d missing in all); a dropout or a point in a solid needs a row too, with u and v empty",
 		g.lineOf(inFileOrder(neighbour)), point{rec.X[first%nx], rec.Y[first/nx%ny], rec.T[first/(nx*ny)]}, holes)
 }
 

@@ -42,10 +42,13 @@ const longestTitle = 1 << 16
 func (t *table) text() *bufio.Reader {
 	raw := bufio.NewReaderSize(io.NewSectionReader(t.file, 0, t.file.Size()), 1<<18)
 	text := transform.NewReader(raw, unicode.BOMOverride(transform.Nop))
-	if t.bareCR {
+	if t.bareCR || t.tecplot {
 		text = transform.NewReader(text, runes.Map(func(r rune) rune {
-			if r == '\r' {
+			switch {
+			case r == '\r' && t.bareCR:
 				return '\n'
+			case t.tecplot:
+				return tecplotSpace(r)
 			}
 			return r
 		}))
@@ -147,12 +150,13 @@ func blank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 }
 
-// isFiller tells whether a line is empty, a comment, or the header again.
+// isFiller tells whether a line is empty, a comment, Tecplot's description of a zone, or the header again.
 func (t *table) isFiller(cells []string) bool {
 	first := strings.TrimSpace(cells[0])
 	isSpreadsheetError := slices.Contains([]string{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}, first)
 	isComment := strings.HasPrefix(first, "#") && !isSpreadsheetError
-	return blank(cells) || isComment || headerOf(cells, t.separator).columns == t.columns
+	isZone := t.tecplot && tecplotZone.MatchString(strings.Join(cells, " "))
+	return blank(cells) || isComment || isZone || headerOf(cells, t.separator).columns == t.columns
 }
 
 // takeUnits tells whether the line under the header holds units, and notes them if so.
@@ -167,7 +171,7 @@ func (t *table) takeUnits(cells []string) bool {
 			return false
 		}
 		if units[column] == "" {
-			units[column] = strings.ToLower(unit)
+			units[column] = lower(unit)
 		}
 	}
 	t.units = units

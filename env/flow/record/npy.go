@@ -3,6 +3,7 @@ package record
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -17,11 +18,12 @@ import (
 
 // An array is a member of an NPZ file, of which only the header has been read.
 type array struct {
+	member *zip.File
 	name   string
 	shape  []int
 	size   int
 	data   *bufio.Reader
-	reader *npy.Reader
+	reader *npy.Reader // nil once it has been used
 	read   func(r *npy.Reader, into []float64) error
 }
 
@@ -38,7 +40,7 @@ func openArray(member *zip.File) (a *array, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the array %s: %w", name, err)
 	}
-	a = &array{name: name, size: 1, data: bufio.NewReaderSize(contents, 1<<16)}
+	a = &array{member: member, name: name, size: 1, data: bufio.NewReaderSize(contents, 1<<16)}
 	if start, err := a.data.Peek(12); err != nil || start[6] > 1 && binary.LittleEndian.Uint32(start[8:]) > math.MaxUint16 {
 		return nil, damaged
 	}
@@ -92,9 +94,17 @@ func readAs[T float32 | float64 | int8 | int16 | int32 | int64 | uint8 | uint16 
 	return err
 }
 
-// each reads the array, once, and calls visit with each element and its index.
+// each reads the array, and calls visit with each element and its index.
 // Elements are NaN, or within the range of a float32.
 func (a *array) each(visit func(index []int, value float64)) error {
+	if a.reader == nil {
+		again, err := openArray(a.member)
+		if err != nil {
+			return err
+		}
+		a.data, a.reader = again.data, again.reader
+	}
+	defer func() { a.reader = nil }()
 	index, fastestFirst := make([]int, len(a.shape)), make([]int, len(a.shape))
 	for axis := range fastestFirst {
 		fastestFirst[axis] = axis
@@ -133,17 +143,28 @@ func (a *array) coordinates() ([]float64, error) {
 		return nil, fmt.Errorf("%v is beyond the limit of %d nodes", a, MaxNodes)
 	}
 	values := make([]float64, a.size)
+	return values, a.eachCoordinate(func(n int, value float64) { values[n] = value })
+}
+
+// eachCoordinate calls visit with each element and its offset, and refuses a NaN.
+func (a *array) eachCoordinate(visit func(n int, value float64)) error {
+	var fault error
 	err := a.each(func(index []int, value float64) {
-		at := 0
-		for axis, extent := range a.shape {
-			at = at*extent + index[axis]
+		if !math.IsNaN(value) {
+			visit(a.offset(index), value)
+		} else if fault == nil {
+			fault = fmt.Errorf("element %d of %s is NaN", a.offset(index), a.name)
 		}
-		values[at] = value
 	})
-	if at := slices.IndexFunc(values, math.IsNaN); err == nil && at >= 0 {
-		err = fmt.Errorf("element %d of %s is NaN", at, a.name)
+	return cmp.Or(err, fault)
+}
+
+// offset numbers an element in C order.
+func (a *array) offset(index []int) (n int) {
+	for axis, extent := range a.shape {
+		n = n*extent + index[axis]
 	}
-	return values, err
+	return n
 }
 
 // isVector tells whether at most one axis is longer than 1.

@@ -33,6 +33,15 @@ type Record struct {
 	// Reach is how many units of X a unit of velocity covers in a unit of T. It
 	// is 1 unless the file names units that disagree, such as mm and m/s.
 	Reach float64
+	// Head is a unit of pressure, in kg/m³ times the square of a unit of velocity. It
+	// is 1 unless the file names units that disagree, such as Pa and mm/s.
+	Head float64
+	// Remarks tell what the reader inferred.
+	Remarks []string
+}
+
+func (r *Record) remark(format string, values ...any) {
+	r.Remarks = append(r.Remarks, fmt.Sprintf(format, values...))
 }
 
 // New returns a record of zeros, if its size is within the limits.
@@ -41,7 +50,7 @@ func New(x, y, t []float64, withPressure bool) (*Record, error) {
 		return nil, err
 	}
 	samples := len(x) * len(y) * len(t)
-	r := &Record{X: x, Y: y, T: t, Velocity: make([]float32, 2*samples), Reach: 1}
+	r := &Record{X: x, Y: y, T: t, Velocity: make([]float32, 2*samples), Reach: 1, Head: 1}
 	if withPressure {
 		r.Pressure = make([]float32, samples)
 	}
@@ -65,6 +74,9 @@ func (r *Record) Nodes() int { return len(r.X) * len(r.Y) }
 
 // Sample numbers the sample at X[i], Y[j] and T[k]. The frames of a node lie together.
 func (r *Record) Sample(i, j, k int) int { return (i*len(r.Y)+j)*len(r.T) + k }
+
+// component returns u or v, for 0 or 1, at X[i], Y[j] and T[k].
+func (r *Record) component(c, i, j, k int) float64 { return float64(r.Velocity[2*r.Sample(i, j, k)+c]) }
 
 // ReadFile reads a CSV or NPZ file, which it tells apart by their contents. It calls
 // progress, unless that is nil, with a rising estimate of the fraction done.
@@ -110,8 +122,21 @@ func Read(ctx context.Context, file io.ReaderAt, size int64, progress func(done 
 	r, err := read(io.NewSectionReader(watched, 0, size))
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, err
 	}
-	return r, err
+	return r, nil
+}
+
+// vet deals with what a well-formed file can still get wrong.
+func (r *Record) vet(u units) error {
+	if marker, count := r.blankMarkers(); count > 0 {
+		r.remark("a velocity of %v marks missing data, in %d samples", marker, count)
+	}
+	if u.complete() {
+		return nil
+	}
+	return r.checkPace()
 }
 
 // A watchedFile reports how much has been read, and fails once its context ends.

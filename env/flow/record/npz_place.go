@@ -1,0 +1,104 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A placement maps the points and frames of a file, in any order, to a record.
+type placement struct {
+	*Record
+	nodes  []int32
+	frames []int
+}
+
+func (p *placement) sample(point, frame int) int {
+	return int(p.nodes[point])*len(p.T) + p.frames[frame]
+}
+
+// place finds the grid that the points fill, and makes an empty record on it.
+func place(points int, t *array, withPressure bool, position func(n int) [2]float64) (*placement, error) {
+	times, err := t.coordinates()
+	if err != nil {
+		return nil, err
+	}
+	p := &placement{}
+	rising := slices.Sorted(slices.Values(times))
+	for _, time := range times {
+		frame, _ := slices.BinarySearch(rising, time)
+		if frame+1 < len(rising) && rising[frame+1] == time {
+			return nil, fmt.Errorf("t holds %v twice", time)
+		}
+		p.frames = append(p.frames, frame)
+	}
+	lines, nodes, err := locate(2, points, func(axis int, visit func(int, float64)) error {
+		for n := range points {
+			visit(n, position(n)[axis])
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.nodes = nodes
+	p.Record, err = New(lines[0], lines[1], rising, withPressure)
+	return p, err
+}
+
+// locate finds the grid that points fill, over x and y or over t too. It returns the
+// grid's lines, and the number of each point in it, with the last axis running
+// fastest. each must visit one coordinate of every point.
+func locate(axes, points int, each func(axis int, visit func(n int, value float64)) error) (lines [][]float64, numbers []int32, err error) {
+	if points == 0 {
+		return nil, nil, CheckSize(0, 0, 0)
+	}
+	rulers := make([]ruler, axes)
+	for axis := range rulers {
+		var fault error
+		err := each(axis, func(n int, value float64) { fault = cmp.Or(fault, rulers[axis].add(value, n)) })
+		if err := cmp.Or(err, fault); err != nil {
+			return nil, nil, err
+		}
+	}
+	drawGrid(rulers, points)
+	if err := checkLines(rulers, points, "point"); err != nil {
+		return nil, nil, err
+	}
+	numbers, size := make([]int32, points), 1
+	for axis, r := range rulers {
+		lines, size = append(lines, r.lines), size*len(r.lines)
+		err := each(axis, func(n int, value float64) {
+			if t := r.ticks[value]; t != nil { // or else the file has changed, and fails its checksum
+				numbers[n] = numbers[n]*int32(len(r.lines)) + int32(t.index)
+			}
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return lines, numbers, checkFilled(lines, numbers, size)
+}
+
+// checkFilled refuses numbers unless each of those below size occurs once.
+func checkFilled(lines [][]float64, numbers []int32, size int) error {
+	where := func(number int) string {
+		parts := make([]string, len(lines))
+		for axis, values := range slices.Backward(lines) {
+			parts[axis], number = fmt.Sprintf("%c = %v", columnLetters[axis], values[number%len(values)]), number/len(values)
+		}
+		return strings.Join(parts, ", ")
+	}
+	given := make([]bool, size)
+	for n, number := range numbers {
+		if given[number] {
+			return fmt.Errorf("point %d is a duplicate: point %d is at %s already", n, slices.Index(numbers, number), where(int(number)))
+		}
+		given[number] = true
+	}
+	if hole := slices.Index(given, false); hole >= 0 {
+		return fmt.Errorf("the grid has a hole at %s; a dropout or a point in a solid is needed too, with NaN velocities", where(hole))
+	}
+	return nil
+}

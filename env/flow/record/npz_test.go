@@ -1,0 +1,163 @@
+package record
+
+import (
+	"archive/zip"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"codeberg.org/sbinet/npyio/npy"
+)
+
+// arraysOf returns a record's arrays by name, with the fields' axes in an order.
+func arraysOf(r *Record, o order) map[string]any {
+	return map[string]any{
+		"x": r.X, "y": r.Y, "t": r.T,
+		"u": arranged(r, o, func(at [3]int) float64 { return r.component(0, at[0], at[1], at[2]) }),
+		"v": arranged(r, o, func(at [3]int) float64 { return r.component(1, at[0], at[1], at[2]) }),
+		"p": arranged(r, o, func(at [3]int) float64 { return float64(r.Pressure[r.Sample(at[0], at[1], at[2])]) }),
+	}
+}
+
+// arranged returns an array of the values at each index along x, y and t.
+func arranged(r *Record, o order, value func(at [3]int) float64) [][][]float64 {
+	var shape [3]int
+	shape[o[0]], shape[o[1]], shape[o[2]] = len(r.X), len(r.Y), len(r.T)
+	values := make([]float64, shape[0]*shape[1]*shape[2])
+	for n := range values {
+		index := [3]int{n / shape[2] / shape[1], n / shape[2] % shape[1], n % shape[2]}
+		values[n] = value([3]int{index[o[0]], index[o[1]], index[o[2]]})
+	}
+	return slices.Collect(slices.Chunk(slices.Collect(slices.Chunk(values, shape[2])), shape[1]))
+}
+
+// meshedArrays gives x, y and t the shape of the fields.
+func meshedArrays(r *Record, o order) map[string]any {
+	arrays := arraysOf(r, o)
+	for column, lines := range [][]float64{r.X, r.Y, r.T} {
+		arrays[spellings[column][0]] = arranged(r, o, func(at [3]int) float64 { return lines[at[column]] })
+	}
+	return arrays
+}
+
+// flatArrays returns a column for each quantity, without its first few rows.
+func flatArrays(r *Record, skipped int) map[string]any {
+	arrays := meshedArrays(r, usualOrder)
+	for name, array := range arrays {
+		arrays[name] = slices.Concat(slices.Concat(array.([][][]float64)...)...)[skipped:]
+	}
+	return arrays
+}
+
+func renamed(arrays map[string]any, names string) map[string]any {
+	others := map[string]any{}
+	for column, name := range strings.Fields(names) {
+		others[name] = arrays[spellings[column%columnCount][0]]
+	}
+	return others
+}
+
+func savez(tb testing.TB, arrays map[string]any) string {
+	tb.Helper()
+	var file strings.Builder
+	archive := zip.NewWriter(&file)
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		member, _ := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
+		if err := npy.Write(member, arrays[name]); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	archive.Close()
+	return file.String()
+}
+
+// wantValues checks the fields that a file is read to, and returns the remarks.
+func wantValues(t *testing.T, name, contents string, want *Record) []string {
+	t.Helper()
+	got, err := parse(contents)
+	if err != nil {
+		t.Errorf("%s: %v", name, err)
+		return nil
+	}
+	same := func(a, b float32) bool { return cmp.Compare(a, b) == 0 }
+	if !slices.EqualFunc(got.Velocity, want.Velocity, same) || !slices.EqualFunc(got.Pressure, want.Pressure, same) {
+		t.Errorf("%s: the values differ, with the remarks %q", name, got.Remarks)
+	}
+	return got.Remarks
+}
+
+func TestNPZTakesTheNamesOfCSV(t *testing.T) {
+	arrays := arraysOf(known(), usualOrder)
+	for _, names := range []string{"X Y time ux uy pressure", "x_m y_m t_s u_m_s v_m_s p_Pa", "x y t u v p T ux vy"} {
+		wantKnown(t, names, savez(t, renamed(arrays, names)))
+	}
+	wantRefusal(t, savez(t, renamed(arrays, "x y t ux v p vx")), `"ux" and "vx" could both be u`)
+}
+
+func TestNPZMayListItsSamples(t *testing.T) {
+	wantKnown(t, "flat", savez(t, flatArrays(known(), 0)))
+	wantKnown(t, "meshed", savez(t, meshedArrays(known(), order{1, 0, 2})))
+	wantRefusal(t, savez(t, flatArrays(known(), 1)), "a hole at x = 0, y = -2, t = 10; a dropout")
+	uneven := flatArrays(known(), 0)
+	uneven["v"] = flatArrays(known(), 1)["v"]
+	wantRefusal(t, savez(t, uneven), "v of shape (23) must have the shape of u, which is (24)")
+}
+
+func TestAxesMayComeInAnyOrder(t *testing.T) {
+	for _, size := range [][3]int{{20, 12, 16}, {20, 20, 16}, {20, 12, 20}, {20, 20, 20}} {
+		for _, f := range []field{street, measured(street)} {
+			r := sampled(f, size[0], size[1], size[2])
+			for _, o := range orders {
+				if remarks := wantValues(t, fmt.Sprint(size, o), savez(t, arraysOf(r, o)), r); o == usualOrder && remarks != nil {
+					t.Errorf("%v in the usual order gets the remarks %q", size, remarks)
+				}
+			}
+		}
+	}
+}
+
+func TestAnOrderThatContinuityCannotTellIsTheUsualOneOrRefused(t *testing.T) {
+	rotation := func(x, y, _ float64) (u, v float64) { return -y / 4, x / 6 }
+	for _, f := range []field{rotation, measured(rotation)} {
+		r := sampled(f, 16, 16, 30)
+		wantValues(t, "rotation", savez(t, arraysOf(r, usualOrder)), r)
+	}
+	uniform := sampled(func(_, _, _ float64) (u, v float64) { return 1, 0 }, 16, 16, 5)
+	wantRefusal(t, savez(t, arraysOf(uniform, order{0, 1, 2})), "could be any of [(y, x, t) (x, y, t)]")
+}
+
+func TestAnOrderThatIsStatedStandsAgainstContinuity(t *testing.T) {
+	source := sampled(func(x, y, _ float64) (u, v float64) { return x, y }, 16, 16, 5)
+	var own strings.Builder
+	if err := source.WriteNPZ(&own); err != nil {
+		t.Fatal(err)
+	}
+	wantValues(t, "our own", own.String(), source)
+	arrays := meshedArrays(source, usualOrder)
+	wantValues(t, "meshed", savez(t, arrays), source)
+	arrays["x"], arrays["y"], arrays["t"] = arrays["x"].([][][]float64)[0], arrays["y"].([][][]float64)[0], source.T
+	wantValues(t, "meshed in space", savez(t, arrays), source)
+}
+
+// FuzzLayouts changes the values of the layouts that are inferred, behind the archive's checksums.
+func FuzzLayouts(f *testing.F) {
+	f.Add(uint8(0), uint16(3), 0.5, false)
+	f.Add(uint8(3), uint16(70), -9999.0, true)
+	f.Fuzz(func(t *testing.T, column uint8, at uint16, value float64, flat bool) {
+		r := sampled(street, 8, 8, 8)
+		arrays := arraysOf(r, orders[int(at)%len(orders)])
+		if flat {
+			arrays = flatArrays(r, 0)
+		}
+		switch values := arrays[spellings[column%columnCount][0]].(type) {
+		case []float64:
+			values[int(at)%len(values)] = value
+		case [][][]float64:
+			values[at%8][at/8%8][at/64%8] = value
+		}
+		checkInvariants(t, savez(t, arrays))
+	})
+}
