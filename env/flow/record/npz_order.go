@@ -48,8 +48,8 @@ func fittingOrders(fields []*array, extents [3]int) (fitting []order, err error)
 }
 
 // chooseOrder settles by continuity what the shape leaves open, as on a square grid.
-// It calls read to fill the record in each order. Where the evidence is even, the usual
-// order stands.
+// It calls read to fill the record in each order. The usual order, if it fits, is
+// accepted or refused but never replaced: a flow may have sources.
 func (r *Record) chooseOrder(fitting []order, read func(order) error) (order, error) {
 	const decisive, leastNodes = 3, 8
 	const spellOut = "give x, y and t the shape of u, with numpy.meshgrid"
@@ -65,17 +65,19 @@ func (r *Record) chooseOrder(fitting []order, read func(order) error) (order, er
 		}
 		r.blankMarkers()
 		net, gross := r.outflow()
-		// Taking time for space can hide the gradients, where it should balance them.
-		if leaks[k] = net; usual && o[columnT] != 0 && net > gross/2 {
+		// A wrong order can hide the gradients, where the right one balances them.
+		if leaks[k] = net; usual && k > 0 && net > gross/2 {
 			leaks[k] = math.Inf(1)
 		}
 	}
 	rising := slices.Sorted(slices.Values(leaks))
+	best := fitting[max(slices.Index(leaks, rising[0]), 0)]
 	switch {
 	case usual && !(leaks[0] > even*rising[0]):
 		return usualOrder, nil
+	case usual:
+		return order{}, fmt.Errorf("the axes of u seem to be %v, which conserves mass better than %v; transpose the arrays if so, or else %s", best, usualOrder, spellOut)
 	case rising[1] > decisive*rising[0]:
-		best := fitting[slices.Index(leaks, rising[0])]
 		r.remark("the arrays are read as %v, the order that conserves mass best; if that is wrong, %s", best, spellOut)
 		return best, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -106,12 +107,19 @@ func TestNPZMayListItsSamples(t *testing.T) {
 	wantRefusal(t, savez(t, uneven), "v of shape (23) must have the shape of u, which is (24)")
 }
 
-func TestAxesMayComeInAnyOrder(t *testing.T) {
+// fitsUsual tells whether arrays in that order have the shape that the usual one gives.
+func fitsUsual(size [3]int, o order) bool {
+	return size[slices.Index(o[:], 0)] == size[columnT] && size[slices.Index(o[:], 1)] == size[columnY]
+}
+
+func TestAnotherOrderOfAxesIsReadUnlessItLooksLikeTheUsualOne(t *testing.T) {
 	for _, size := range [][3]int{{20, 12, 16}, {20, 20, 16}, {20, 12, 20}, {20, 20, 20}} {
 		for _, f := range []field{street, measured(street)} {
 			r := sampled(f, size[0], size[1], size[2])
 			for _, o := range orders {
-				if remarks := wantValues(t, fmt.Sprint(size, o), savez(t, arraysOf(r, o)), r); o == usualOrder && remarks != nil {
+				if file := savez(t, arraysOf(r, o)); o != usualOrder && fitsUsual(size, o) {
+					wantRefusal(t, file, fmt.Sprintf("seem to be %v", o))
+				} else if remarks := wantValues(t, fmt.Sprint(size, o), file, r); o == usualOrder && remarks != nil {
 					t.Errorf("%v in the usual order gets the remarks %q", size, remarks)
 				}
 			}
@@ -129,8 +137,22 @@ func TestAnOrderThatContinuityCannotTellIsTheUsualOneOrRefused(t *testing.T) {
 	wantRefusal(t, savez(t, arraysOf(uniform, order{0, 1, 2})), "could be any of [(y, x, t) (x, y, t)]")
 }
 
+func TestAFlowWithSourcesIsReadInTheUsualOrder(t *testing.T) {
+	for name, f := range map[string]field{
+		"source": func(x, y, _ float64) (u, v float64) { return x, y },
+		"pulse":  func(x, _, t float64) (u, v float64) { return 1 + 0.3*math.Sin(x-t), 0.1 * math.Cos(x-t) },
+		"plane":  func(x, y, t float64) (u, v float64) { return 1 + 0.2*x + 0.03*y + 0.01*t, 0.1*y + 0.02*x },
+	} {
+		for _, frames := range []int{10, 16} {
+			r := sampled(f, 16, 16, frames)
+			wantValues(t, name, savez(t, arraysOf(r, usualOrder)), r)
+		}
+	}
+}
+
 func TestAnOrderThatIsStatedStandsAgainstContinuity(t *testing.T) {
-	source := sampled(func(x, y, _ float64) (u, v float64) { return x, y }, 16, 16, 5)
+	source := sampled(func(x, y, _ float64) (u, v float64) { return x - y, y + x }, 16, 16, 5)
+	wantRefusal(t, savez(t, arraysOf(source, usualOrder)), "seem to be (t, x, y)")
 	var own strings.Builder
 	if err := source.WriteNPZ(&own); err != nil {
 		t.Fatal(err)
