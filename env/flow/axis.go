@@ -45,6 +45,11 @@ func (a *axis) locate(at float64) (cell int, along float32) {
 	return cell, float32((at - a.nodes[cell]) * a.perWidth[cell])
 }
 
+func (a *axis) nearest(at float64) (node int) {
+	cell, along := a.locate(at)
+	return cell + int(along+0.5)
+}
+
 // neighbours returns the nodes for a central difference at a node, one-sided at
 // the ends, and the reciprocal of their distance.
 func (a *axis) neighbours(node int) (below, above int, perDistance float32) {

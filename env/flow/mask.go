@@ -16,8 +16,6 @@ func newMask(x, y *axis, solid []byte) *mask {
 	return &mask{x, y, solid}
 }
 
-func (m *mask) covers(x, y float64) bool {
-	i, alongX := m.x.locate(x)
-	j, alongY := m.y.locate(y)
-	return m.solid[(i+int(alongX+0.5))*len(m.y.nodes)+j+int(alongY+0.5)] == 1
-}
+func (m *mask) has(i, j int) bool { return m.solid[i*len(m.y.nodes)+j] == 1 }
+
+func (m *mask) covers(x, y float64) bool { return m.has(m.x.nearest(x), m.y.nearest(y)) }

@@ -42,6 +42,21 @@ func TestASwimmerInAUsersFlowKeepsTheContract(t *testing.T) {
 	envtest.Check(t, withPond(t), env.Values{"flow": "pond", "observe": "phase"})
 }
 
+func TestNoSwimmerJumpsASolid(t *testing.T) {
+	for name, c := range map[string]struct {
+		options       env.Values
+		start, beyond [2]float64
+	}{
+		"the rock":     {env.Values{"flow": "pond"}, [2]float64{3.7, -1}, [2]float64{4.45, -1}},
+		"the cylinder": {env.Values{"arena": []float64{-2, -2, 8, 2}}, [2]float64{-0.38, 0.34}, [2]float64{1.127, 0.369}},
+	} {
+		e := begin(t, withPond(t), c.options.With(env.Values{"swim_speed": 5}), c.start, c.beyond)
+		if x, _ := e.act(1); !e.Terminated[0] || e.Reward[0] > -100 || x > c.start[0]+0.55 {
+			t.Errorf("%s: the swimmer gets to x = %v, with the reward %v; terminated is %v", name, x, e.Reward[0], e.Terminated[0])
+		}
+	}
+}
+
 func TestAUsersFlowIsColouredByItsOwnVorticity(t *testing.T) {
 	problem, err := withPond(t).Problem(env.Values{"flow": "pond"})
 	if err != nil {

@@ -66,11 +66,17 @@ func (c *course) advance(s *school) {
 		}
 		c.flow.Velocities(p, s.size)
 		for i := range swims {
-			if w := &swims[i]; !w.lost {
-				w.x, w.y, w.t = p.X[i], p.Y[i], p.T[i]
-				w.u, w.v = p.Velocity(i)
-				w.lost = c.flow.Solid(w.x, w.y)
+			w := &swims[i]
+			if w.lost {
+				continue
 			}
+			var share float64
+			if share, w.lost = c.flow.Contact(w.x, w.y, p.X[i], p.Y[i]); share < 1 {
+				w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*h)
+				continue
+			}
+			w.x, w.y, w.t = p.X[i], p.Y[i], p.T[i]
+			w.u, w.v = p.Velocity(i)
 		}
 	}
 	for i := range swims {

@@ -1,0 +1,59 @@
+package flow
+
+import "math"
+
+// Contact tells whether the straight path between two points meets a solid. If so,
+// share is the fraction of the way to a point inside it, and 1 if the path ends
+// in one. If not, share is +Inf.
+func (f *Flow) Contact(x0, y0, x1, y1 float64) (share float64, met bool) {
+	if f.Solid(x1, y1) {
+		return 1, true
+	}
+	share = math.Inf(1)
+	dx, dy := x1-x0, y1-y0
+	// The path is nearest to the cylinder's centre between its ends if it heads for it, and then away.
+	if towards := -(x0*dx + y0*dy); towards > 0 && x1*dx+y1*dy > 0 {
+		nearest := towards / (dx*dx + dy*dy)
+		if x, y := x0+nearest*dx, y0+nearest*dy; x*x+y*y < f.radiusSquared {
+			share = nearest
+		}
+	}
+	if f.mask != nil {
+		share = min(share, f.mask.firstAlong(x0, y0, dx, dy))
+	}
+	return share, share <= 1
+}
+
+// firstAlong walks a path from node to nearest node. It returns the fraction of the
+// way to the middle of its passage by the first solid one, or +Inf if there is none.
+func (m *mask) firstAlong(x, y, dx, dy float64) float64 {
+	i, j := m.x.nearest(x), m.y.nearest(y)
+	for enters := 0.0; enters < 1; {
+		nextI, leavesI := m.x.border(i, x, dx)
+		nextJ, leavesJ := m.y.border(j, y, dy)
+		leaves := min(leavesI, leavesJ, 1)
+		if m.has(i, j) {
+			return (enters + leaves) / 2
+		}
+		if enters = leaves; leavesI < leavesJ {
+			i = nextI
+		} else {
+			j = nextJ
+		}
+	}
+	return math.Inf(1)
+}
+
+// border returns the node that follows another on the way from start by change, and the
+// fraction of that way at which it becomes the nearer one; +Inf if none does.
+func (a *axis) border(node int, start, change float64) (next int, share float64) {
+	switch {
+	case change > 0 && node+1 < len(a.nodes):
+		next = node + 1
+	case change < 0 && node > 0:
+		next = node - 1
+	default:
+		return node, math.Inf(1)
+	}
+	return next, ((a.nodes[node]+a.nodes[next])/2 - start) / change
+}
