@@ -37,6 +37,7 @@ func TestBadInputGetsOneMessageAndLeavesNothing(t *testing.T) {
 		"train --steps 0":                                 "steps must be an integer",
 		"train --hidden 64,x":                             "hidden must be a list of integers",
 		"train --hp huber_delta=2":                        "no effect",
+		"eval --policy random --effort 2":                 "no effect",
 		"train --hp convs=4,3,1":                          "no effect",
 		"train --server localhost:1":                      "not a server's URL",
 		"train --server ws://" + listener.Addr().String(): "cannot reach a server",

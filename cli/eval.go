@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/roster"
 )
 
 const maxEffort = 4
@@ -33,6 +35,9 @@ func (p *program) eval(c *urfave.Context) error {
 	}
 	if effort := c.Int("effort"); effort < 1 || effort > maxEffort {
 		return fmt.Errorf("--effort must be from 1 to %d, not %d", maxEffort, effort)
+	}
+	if c.IsSet("effort") && c.String("policy") != roster.Planner && c.String("against") != roster.Planner {
+		return errors.New("--effort has no effect without the planner")
 	}
 	policy, err := p.readPolicy(c.String("policy"))
 	if err != nil {

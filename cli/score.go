@@ -76,9 +76,9 @@ func (p *program) printReport(r *report) error {
 	const shown = 10
 	switch {
 	case len(unreachable) > shown:
-		fmt.Fprintf(p.stdout, "%d targets cannot be reached: seeds %s and more, which --json lists\n", len(unreachable), env.Format(unreachable[:shown]))
+		fmt.Fprintf(p.stdout, "the planner found no way in %d of the episodes: seeds %s and more, which --json lists\n", len(unreachable), env.Format(unreachable[:shown]))
 	case len(unreachable) > 0:
-		fmt.Fprintf(p.stdout, "%d targets cannot be reached: seeds %s\n", len(unreachable), env.Format(unreachable))
+		fmt.Fprintf(p.stdout, "the planner found no way in %d of the episodes: seeds %s\n", len(unreachable), env.Format(unreachable))
 	case unreachable != nil:
 		fmt.Fprintln(p.stdout, "every target can be reached")
 	}

@@ -31,7 +31,8 @@ def evaluate(
 
     `policy` maps the observations of `num_envs` slots to their actions; the score does not depend on that number.
     A policy with memory clears it in `on_start`, which is given the mask of the slots whose episode is new.
-    `per_episode` adds "returns", "steps" and "successes", in seed order. The other arguments are those of `Env`.
+    `per_episode` adds "returns", "steps" and "successes", in seed order. The other arguments are those of `Env`,
+    except `max_episode_steps` and those for rendering.
     """
     seeds = {"episodes": episodes, "first_seed": first_seed}
     with closing(Batch(env_id, num_envs, arguments, evaluate=seeds)) as batch:
