@@ -20,6 +20,8 @@ type course struct {
 	substeps int
 	sense    sense
 	top      limits
+	// Nothing is solid from this x on, which spares most steps the test.
+	openFrom float64
 	// Episodes start within this fraction of the flow's duration.
 	startShare float64
 	// No step begins after lastStep, which is infinite if the flow is periodic.
@@ -53,8 +55,12 @@ func newCourse(s settings) (*course, error) {
 		substeps:   int(math.Ceil(s.TimeStep/longestSubstep - 1e-9)),
 		sense:      senseOf(s.Observe, top),
 		top:        top,
+		openFrom:   cylinderRadius,
 		startShare: 1,
 		lastStep:   math.Inf(1),
+	}
+	if wake.HasMask() {
+		c.openFrom = math.Inf(1)
 	}
 	if !wake.Periodic() {
 		c.startShare, c.lastStep = 0.5, wake.Duration()-s.TimeStep

@@ -70,10 +70,12 @@ func (c *course) advance(s *school) {
 			if w.lost {
 				continue
 			}
-			var share float64
-			if share, w.lost = c.flow.Contact(w.x, w.y, p.X[i], p.Y[i]); share < 1 {
-				w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*h)
-				continue
+			if w.x < c.openFrom || p.X[i] < c.openFrom {
+				var share float64
+				if share, w.lost = c.flow.Contact(w.x, w.y, p.X[i], p.Y[i]); share < 1 {
+					w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*h)
+					continue
+				}
 			}
 			w.x, w.y, w.t = p.X[i], p.Y[i], p.T[i]
 			w.u, w.v = p.Velocity(i)
