@@ -2,7 +2,6 @@ package agents
 
 import (
 	"math"
-	"slices"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/simd"
@@ -67,7 +66,7 @@ func (s *obsStatistics) add(obs []float32) {
 		}
 		s.nextRow = (s.nextRow + 1) % rows
 	}
-	at, convolved := 0, slices.IndexFunc(s.fields, isImage)
+	at, convolved := 0, convolvedField(s.fields)
 	for index, field := range s.fields {
 		end, weight := at+field.Size(), weightOf(field)
 		if index == convolved { // a window reads only a few of its pixels

@@ -41,7 +41,7 @@ func (c Common) arch(observation env.Fields, extra, outputs int) (nn.Arch, error
 	if len(c.Convs)%3 != 0 {
 		return arch, fmt.Errorf("option convs needs three numbers per layer, and has %d", len(c.Convs))
 	}
-	i := slices.IndexFunc(observation, isImage)
+	i := convolvedField(observation)
 	if i < 0 && len(c.Convs) > 0 && !slices.Equal(c.Convs, DefaultConvs()) {
 		return arch, fmt.Errorf("option convs has no effect: the observation (%s) has no 2-D field", observation)
 	}
@@ -53,6 +53,9 @@ func (c Common) arch(observation env.Fields, extra, outputs int) (nn.Arch, error
 	}
 	return arch, nil
 }
+
+// convolvedField returns the index of the field that goes through the convolutions, or −1.
+func convolvedField(observation env.Fields) int { return slices.IndexFunc(observation, isImage) }
 
 func isImage(f env.Field) bool { return len(f.Shape) == 2 && slices.Min(f.Shape) >= smallestImage }
 
