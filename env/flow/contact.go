@@ -2,12 +2,11 @@ package flow
 
 import "math"
 
-// Contact tells whether the straight path between two points meets a solid. If so,
-// share is the fraction of the way to a point inside it, and 1 if the path ends
-// in one. If not, share is +Inf.
-func (f *Flow) Contact(x0, y0, x1, y1 float64) (share float64, met bool) {
+// Contact returns the fraction of the straight way between two points at which it is
+// inside a solid: 1 if it ends in one, and +Inf if it meets none.
+func (f *Flow) Contact(x0, y0, x1, y1 float64) (share float64) {
 	if f.Solid(x1, y1) {
-		return 1, true
+		return 1
 	}
 	share = math.Inf(1)
 	dx, dy := x1-x0, y1-y0
@@ -21,7 +20,7 @@ func (f *Flow) Contact(x0, y0, x1, y1 float64) (share float64, met bool) {
 	if f.mask != nil {
 		share = min(share, f.mask.firstAlong(x0, y0, dx, dy))
 	}
-	return share, share <= 1
+	return share
 }
 
 // firstAlong walks a path from node to nearest node. It returns the fraction of the

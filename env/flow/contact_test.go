@@ -25,7 +25,8 @@ func TestContactAgreesWithAFineWalk(t *testing.T) {
 		for step := 0; step <= 1000 && !walked; step++ {
 			walked = solidAt(float64(step) / 1000)
 		}
-		switch share, met := f.Contact(x0, y0, x1, y1); {
+		share := f.Contact(x0, y0, x1, y1)
+		switch met := share <= 1; {
 		case solidAt(0):
 		case met && !solidAt(share) || walked && !met:
 			t.Fatalf("from (%v, %v) to (%v, %v): contact is %v at %v, and a walk finds %v", x0, y0, x1, y1, met, share, walked)

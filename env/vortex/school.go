@@ -71,8 +71,8 @@ func (c *course) advance(s *school) {
 				continue
 			}
 			if w.x < c.openFrom || p.X[i] < c.openFrom {
-				var share float64
-				if share, w.lost = c.flow.Contact(w.x, w.y, p.X[i], p.Y[i]); share < 1 {
+				share := c.flow.Contact(w.x, w.y, p.X[i], p.Y[i])
+				if w.lost = share <= 1; share < 1 {
 					w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*h)
 					continue
 				}
