@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"bytes"
-	"net"
 	"os"
 	"runtime"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/nettest"
 	"github.com/wakegym/wakegym/protocol/server"
 	"github.com/wakegym/wakegym/scenario"
 )
@@ -40,24 +40,11 @@ func TestAKilledRunResumesToTheSamePolicy(t *testing.T) {
 	}
 }
 
-// A mortal listener can drop its connections without a goodbye, as a server does when it dies.
-type mortal struct {
-	net.Listener
-	accepted chan net.Conn
-}
-
-func (m mortal) Accept() (net.Conn, error) {
-	conn, err := m.Listener.Accept()
-	if err == nil {
-		m.accepted <- conn
-	}
-	return conn, err
-}
-
-func (m mortal) die() {
+// die drops the connections without a goodbye, as a server does when it dies.
+func die(m nettest.Recorder) {
 	m.Close()
-	for range len(m.accepted) {
-		(<-m.accepted).Close()
+	for range len(m.Accepted) {
+		(<-m.Accepted).Close()
 	}
 }
 
@@ -82,14 +69,14 @@ func TestALostServerEndsTheRunAndLeavesItsCheckpoint(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	url, m := s.URL(listener), mortal{listener, make(chan net.Conn, 100)}
+	url, m := s.URL(listener), nettest.Record(listener, 100)
 	s.Wrap = func(config env.Config, e env.Env) (env.Env, error) {
 		if config.Evaluate != nil {
 			return e, nil
 		}
 		return &interrupted{e, 600, func() {
 			refused(t, "train --resume --out broken", "another process is training")
-			m.die()
+			die(m)
 		}}, nil
 	}
 	var serving sync.WaitGroup

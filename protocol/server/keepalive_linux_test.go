@@ -5,35 +5,22 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/wakegym/wakegym/internal/nettest"
 	"github.com/wakegym/wakegym/protocol/client"
 	"github.com/wakegym/wakegym/protocol/server"
 )
-
-// A recorder passes on each connection that it accepts.
-type recorder struct {
-	net.Listener
-	accepted chan net.Conn
-}
-
-func (r recorder) Accept() (net.Conn, error) {
-	conn, err := r.Listener.Accept()
-	if err == nil {
-		r.accepted <- conn
-	}
-	return conn, err
-}
 
 func TestBothEndsAskTheKernelToFindDeadPeers(t *testing.T) {
 	s := &server.Server{Registry: registry()}
 	listener, err := s.Listen("127.0.0.1:0")
 	must(t, err)
-	r := recorder{listener, make(chan net.Conn, 1)}
+	r := nettest.Record(listener, 1)
 	go s.Serve(t.Context(), r) //nolint:errcheck // it ends with the test
 	socket, err := client.Client{URL: s.URL(listener)}.Dial(t.Context(), nil)
 	must(t, err)
 	defer socket.Close()
 
-	for wantSeconds, conn := range map[int]net.Conn{120: <-r.accepted, 35: socket.NetConn()} {
+	for wantSeconds, conn := range map[int]net.Conn{120: <-r.Accepted, 35: socket.NetConn()} {
 		raw, err := conn.(*net.TCPConn).SyscallConn()
 		must(t, err)
 		must(t, raw.Control(func(descriptor uintptr) {
