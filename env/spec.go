@@ -31,6 +31,8 @@ type Spec struct {
 	Record *Record `json:"record,omitempty"`
 	// InSample means that the test episodes play in frames which training has met.
 	InSample bool `json:"in_sample,omitempty"`
+	// Inexact means that an episode may not repeat from its seed and actions, as with a user's simulator.
+	Inexact bool `json:"inexact,omitempty"`
 	// Encoder is set if the observation comes from one.
 	Encoder *EncoderInfo `json:"encoder,omitempty"`
 	// Caveats holds sentences that belong beside any score.
