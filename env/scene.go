@@ -1,5 +1,7 @@
 package env
 
+import "image"
+
 // An Illustrator is a Task that can be drawn.
 type Illustrator interface {
 	// Scene shows the current state. Its functions are valid until the task changes.
@@ -11,9 +13,11 @@ type Annotator interface {
 	Marks() []Mark
 }
 
-// A Scene is a scalar field with marks on it.
+// A Scene is a scalar field with marks on it, or a simulator's own picture.
 type Scene struct {
 	Bounds Rect
+	// Image, unless nil, is drawn in place of the field and the marks, scaled to fill Bounds. It has no legend.
+	Image image.Image
 	// Quantity names what Field returns. NaN is drawn as a solid.
 	Quantity string
 	Field    func(x, y float64) float64
@@ -24,6 +28,12 @@ type Scene struct {
 	Velocity func(x, y float64) (u, v float64)
 	Speed    float64
 	Marks    []Mark
+}
+
+// ImageScene returns the scene that shows a simulator's own picture, in its own proportions.
+func ImageScene(picture image.Image) Scene {
+	size := picture.Bounds().Size()
+	return Scene{Bounds: Rect{X1: float64(size.X), Y1: float64(size.Y)}, Image: picture}
 }
 
 // A Rect is the region [X0, X1] × [Y0, Y1].

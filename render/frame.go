@@ -8,6 +8,7 @@ import (
 	"math"
 	"sync"
 
+	"golang.org/x/image/draw"
 	"gonum.org/v1/plot/palette/moreland"
 
 	"github.com/wakegym/wakegym/env"
@@ -43,6 +44,11 @@ func FrameBytes(bounds env.Rect, width int) int64 {
 // Frame draws a scene and the trails that led to it, from edge to edge.
 func Frame(scene env.Scene, width int, trails ...Trail) *image.RGBA {
 	v := newView(scene, width, Height(scene.Bounds, width), max(0.5, float64(width)/560))
+	if scene.Image != nil {
+		draw.Draw(v.RGBA, v.Rect, image.White, image.Point{}, draw.Src)
+		draw.ApproxBiLinear.Scale(v.RGBA, v.Rect, scene.Image, scene.Image.Bounds(), draw.Over, nil)
+		return v.RGBA
+	}
 	v.field()
 	v.quiver()
 	for _, mark := range scene.Marks {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"image/color"
+	"image/draw"
 	"image/gif"
 	"math"
 	"runtime"
@@ -54,6 +55,18 @@ func TestAFrameShowsEachThingInItsPlace(t *testing.T) {
 		if c.got != c.want {
 			t.Errorf("%s is %v, want %v", what, c.got, c.want)
 		}
+	}
+}
+
+func TestASimulatorsOwnPictureFillsTheFrame(t *testing.T) {
+	own := image.NewRGBA(image.Rect(10, 10, 50, 30))
+	green := color.RGBA{0, 0xc0, 0, 0xff}
+	draw.Draw(own, image.Rect(10, 10, 30, 20), image.NewUniform(green), image.Point{}, draw.Src)
+	frame := Frame(env.ImageScene(own), 200, Trail{Points: [][2]float64{{0, 0}, {40, 20}}})
+	white := color.RGBA{0xff, 0xff, 0xff, 0xff}
+	if frame.Rect.Dy() != 100 || frame.RGBAAt(90, 40) != green || frame.RGBAAt(150, 25) != white {
+		t.Errorf("the frame is %v, with %v where the picture is green and %v where it is clear",
+			frame.Rect, frame.RGBAAt(90, 40), frame.RGBAAt(150, 25))
 	}
 }
 

@@ -55,7 +55,9 @@ func Episodes(title string, panels []Panel) ([]byte, error) {
 		}
 		plots = append(plots, p)
 	}
-	title += fmt.Sprintf(", over the %s at the last step (red positive, blue negative)", first.Quantity)
+	if first.Image == nil {
+		title += fmt.Sprintf(", over the %s at the last step (red positive, blue negative)", first.Quantity)
+	}
 	return sceneFigure(title, plots, min(len(plots), 3), first.Bounds)
 }
 
@@ -91,7 +93,7 @@ func (panel scenePanel) plot(withLegend bool) *plot.Plot {
 	p, b := newPlot(panel.Title), panel.Scene.Bounds
 	p.Add(plotter.NewImage(Frame(panel.Scene, fieldPixels, panel.Trails...), b.X0, b.Y0, b.X1, b.Y1))
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = b.X0, b.X1, b.Y0, b.Y1
-	if withLegend {
+	if withLegend && panel.Scene.Image == nil {
 		p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = true, true, 4, -4
 		panel.fillLegend(&p.Legend)
 		p.Add(legendBackground{})
