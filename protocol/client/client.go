@@ -55,6 +55,7 @@ func (c Client) Make(config env.Config) (env.Env, error) {
 	}
 	return &batch{
 		connection: conn, spec: made.Spec, size: made.Size, obsSize: made.Observation.Size(), infoSize: made.Info.Size(),
+		evaluating: config.Evaluate != nil, active: make([]bool, made.Size),
 	}, nil
 }
 
