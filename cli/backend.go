@@ -12,7 +12,7 @@ import (
 
 // backendFlags choose an environment, and the server that runs it.
 func (p *program) backendFlags() []urfave.Flag {
-	return slices.Concat([]urfave.Flag{p.envFlag(), setFlag()}, p.fileFlags(), serverFlags())
+	return slices.Concat([]urfave.Flag{p.envFlag(), setFlag(), varyFlag()}, p.fileFlags(), serverFlags())
 }
 
 func (p *program) envFlag() urfave.Flag {
@@ -25,19 +25,31 @@ func setFlag() urfave.Flag {
 	}
 }
 
-// backend returns the environment with that id, under the options in base and then those of --set.
+func varyFlag() urfave.Flag {
+	return &urfave.StringSliceFlag{
+		Name: env.Vary, Usage: "an option of which each episode draws a value, as `name=a,b,c`; lists are 1,2/3,4",
+	}
+}
+
+// flagOptions returns the options that --set and --vary give.
+func flagOptions(c *urfave.Context, declared env.Options) (env.Values, error) {
+	return declared.ParseVaried(c.StringSlice("set"), c.StringSlice(env.Vary))
+}
+
+// backend returns the environment with that id, under the options in base and then those of --set and --vary.
 // The server's own declarations parse them.
 func (conn *connection) backend(c *urfave.Context, id string, base env.Values) (agents.Backend, error) {
 	d, err := conn.envs.Find(id)
 	if err != nil {
 		return agents.Backend{}, err
 	}
-	options, err := d.Options.Parse(c.StringSlice("set"))
+	options, err := flagOptions(c, d.Options)
 	if err != nil {
 		return agents.Backend{}, err
 	}
-	if other, given := options[string(vortex.Flows)]; given && other != base[string(vortex.Flows)] {
-		base = base.Without(env.SplitOption) // it belongs to the first flow's record
+	isNew := func(flow any) bool { return !slices.Contains(base.Each(string(vortex.Flows)), flow) }
+	if slices.ContainsFunc(options.Each(string(vortex.Flows)), isNew) {
+		base = base.Without(env.SplitOption) // it belongs to the records of the first flows
 	}
 	return agents.Backend{Make: conn.Make, Listing: d.Listing, Options: base.With(options)}, nil
 }

@@ -14,7 +14,7 @@ func (p *program) envsCommand() *urfave.Command {
 		Name:      "envs",
 		Usage:     "list the environments, or describe one",
 		ArgsUsage: "[ID]",
-		Flags:     slices.Concat([]urfave.Flag{setFlag()}, p.fileFlags(), serverFlags()),
+		Flags:     slices.Concat([]urfave.Flag{setFlag(), varyFlag()}, p.fileFlags(), serverFlags()),
 		Action:    p.envs,
 	}
 }
@@ -52,8 +52,13 @@ func (p *program) envs(c *urfave.Context) error {
 			return err
 		}
 	}
+	fmt.Fprintf(p.stdout, "\n%s\n", varyAdvice)
 	return nil
 }
+
+const varyAdvice = `--set name=value gives an option. With --vary name=a,b,c each episode draws one of those values by its seed,
+and the info says which. Any option that leaves the observation's and the action's shapes alone can vary.
+Values that are themselves lists have slashes between them, as in --vary name=1,2/3,4.`
 
 func describe(options env.Options, spec env.Spec) []table {
 	return []table{

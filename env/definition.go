@@ -33,6 +33,7 @@ func (l Listing) Slots(e Evaluation) int { return min(e.Episodes, cmp.Or(l.TestS
 type Definition struct {
 	Listing
 	// Prepare checks the resolved options, and does the work that all instances share.
+	// If options vary, it is called for each of their combinations.
 	Prepare func(resolved Values, assets Assets) (Problem, error)
 	// Assets holds the data that options select by name.
 	Assets Assets
@@ -51,6 +52,7 @@ type Definition struct {
 	// than the agent's own defaults. Those under "pir" are the encoder's.
 	Tuned map[string]Values
 	// Retune, unless nil, returns the changes to an agent's tuned settings that suit some options.
+	// Once the definition is assembled, it gets a varied option's typical value: see [Values.Typical].
 	Retune func(agent string, options Values) Values
 }
 
@@ -112,16 +114,17 @@ func (d Definition) Problem(options Values) (Problem, error) {
 	if err != nil {
 		return Problem{}, err
 	}
-	p, err := d.Prepare(resolved, d.Assets)
+	p, err := d.prepare(resolved)
 	p.ctx = d.Assets.Context()
 	if p.ctx.Err() != nil {
 		return Problem{}, context.Cause(p.ctx)
 	}
 	if err != nil {
-		if _, coded := errors.AsType[*Error](err); !coded {
-			err = Errorf(BadOption, "%v", err)
+		code := BadOption
+		if refusal, coded := errors.AsType[*Error](err); coded {
+			code = refusal.Code
 		}
-		return Problem{}, err
+		return Problem{}, Errorf(code, "%v", err)
 	}
 	spec := &p.Spec
 	if err := spec.Check(); err != nil {

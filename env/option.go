@@ -3,7 +3,6 @@ package env
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -29,45 +28,11 @@ const (
 // maxListLength bounds a list option that has no fixed length.
 const maxListLength = 4096
 
-// Values maps the names of options to their values.
-type Values map[string]any
-
-// With returns a copy of v in which the values of other take precedence.
-func (v Values) With(other Values) Values {
-	merged := make(Values, len(v)+len(other))
-	maps.Copy(merged, v)
-	maps.Copy(merged, other)
-	return merged
-}
-
-// Without returns a copy of v that lacks those names.
-func (v Values) Without(names ...string) Values {
-	rest := v.With(nil)
-	for _, name := range names {
-		delete(rest, name)
-	}
-	return rest
-}
-
-// String lists the values by name, as they would be typed on a command line.
-func (v Values) String() string {
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		parts = append(parts, name+"="+Format(v[name]))
-	}
-	return strings.Join(parts, " ")
-}
-
-// Flags returns the values as repeats of a command-line flag, each after a space.
-func (v Values) Flags(flag string) (text string) {
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		text += fmt.Sprintf(" --%s %s=%s", flag, name, Format(v[name]))
-	}
-	return text
-}
-
 // Format writes a resolved value as Options.Parse reads it.
 func Format(value any) string {
+	if varied := (Values{Vary: value}).Varied(); varied != nil {
+		return strings.Join(varied.assignments(formatVaried), " ")
+	}
 	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice {
 		return strings.ReplaceAll(strings.Trim(fmt.Sprint(value), "[]"), " ", ",")
 	}
@@ -124,6 +89,21 @@ func (o Option) Allowed() string {
 	return "a name"
 }
 
+func (o Option) isList() bool { return o.Type == Ints || o.Type == Floats }
+
+// checkEffect refuses an option with a condition that none of the resolved values meets.
+func (o Option) checkEffect(resolved Values) error {
+	for _, condition := range o.When {
+		name, choices, _ := strings.Cut(condition, "=")
+		meets := func(value any) bool { return slices.Contains(strings.Split(choices, "|"), Format(value)) }
+		if actual := resolved.Each(name); !slices.ContainsFunc(actual, meets) {
+			return Errorf(BadOption, "option %s has no effect with %s=%s; it needs %s",
+				o.Name, name, formatVaried(actual), condition)
+		}
+	}
+	return nil
+}
+
 // Number converts any of Go's integer and floating-point types.
 func Number(value any) (float64, bool) {
 	switch v := reflect.ValueOf(value); {
@@ -135,6 +115,15 @@ func Number(value any) (float64, bool) {
 		return float64(v.Uint()), true
 	}
 	return 0, false
+}
+
+// resolve is convert, with an error that says what is allowed.
+func (o Option) resolve(value any) (any, error) {
+	converted, ok := o.convert(value)
+	if !ok {
+		return nil, Errorf(BadOption, "option %s must be %s, not %s", o.Name, o.Allowed(), o.showRefused(value))
+	}
+	return converted, nil
 }
 
 // convert returns value in the option's Go type, if it is allowed.
@@ -190,7 +179,7 @@ func asList(value any) (reflect.Value, bool) {
 // showRefused words a value that convert refuses; of a list, the part at fault.
 func (o Option) showRefused(value any) string {
 	list, isList := asList(value)
-	if !isList || o.Type != Ints && o.Type != Floats {
+	if !isList || !o.isList() {
 		return errtext.Show(value)
 	}
 	if list.Len() > maxListLength {

@@ -102,7 +102,8 @@ func (os Options) Has(name string) bool {
 }
 
 // Resolve checks the given values, converts them to their options' Go types
-// and adds the defaults. A nil value counts as not given.
+// and adds the defaults. A nil value counts as not given. An option that varies has
+// no plain value in the result; [Options.Variants] gives each combination.
 func (os Options) Resolve(given Values) (Values, error) {
 	resolved := make(Values, len(os))
 	for _, o := range os {
@@ -110,37 +111,38 @@ func (os Options) Resolve(given Values) (Values, error) {
 			resolved[o.Name] = o.Default
 		}
 	}
-	var set Options
+	var varied Values
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		o, err := os.Find(name)
+		if err != nil && name == Vary { // a task's own option of that name comes first
+			varied, err = os.resolveVaried(given)
+		} else if err == nil && given[name] != nil {
+			resolved[name], err = o.resolve(given[name])
+		}
 		if err != nil {
 			return nil, err
 		}
-		if given[name] == nil {
+	}
+	if len(varied) > 0 {
+		resolved = resolved.With(Values{Vary: varied})
+	}
+	for _, o := range os {
+		if given[o.Name] == nil && varied[o.Name] == nil {
 			continue
 		}
-		var ok bool
-		if resolved[name], ok = o.convert(given[name]); !ok {
-			return nil, Errorf(BadOption, "option %s must be %s, not %s", name, o.Allowed(), o.showRefused(given[name]))
-		}
-		set = append(set, *o)
-	}
-	for _, o := range set {
-		for _, condition := range o.When {
-			name, choices, _ := strings.Cut(condition, "=")
-			if actual := Format(resolved[name]); !slices.Contains(strings.Split(choices, "|"), actual) {
-				return nil, Errorf(BadOption, "option %s has no effect with %s=%s; it needs %s", o.Name, name, actual, condition)
-			}
+		if err := o.checkEffect(resolved); err != nil {
+			return nil, err
 		}
 	}
 	return resolved, nil
 }
 
-// Changed returns the resolved values that differ from their defaults.
+// Changed returns the resolved values that differ from their defaults, and those that vary.
 func (os Options) Changed(resolved Values) Values {
-	changed := Values{}
+	changed, varied := Values{}, resolved.Varied()
+	changed.setVaried(varied)
 	for _, o := range os {
-		if !reflect.DeepEqual(resolved[o.Name], o.Default) {
+		if varied[o.Name] == nil && !reflect.DeepEqual(resolved[o.Name], o.Default) {
 			changed[o.Name] = resolved[o.Name]
 		}
 	}
@@ -154,15 +156,18 @@ const ObserveOption = "observe"
 // Those are ObserveOption, the options that depend on it, and those that say so.
 func (os Options) Partition(values Values) (task, observation Values) {
 	dependent := func(condition string) bool { return strings.HasPrefix(condition, ObserveOption+"=") }
-	task, observation = values.With(nil), Values{}
+	var observing []string
 	for _, o := range os {
-		value, given := values[o.Name]
-		if given && (o.Observes || o.Name == ObserveOption || slices.ContainsFunc(o.When, dependent)) {
-			observation[o.Name] = value
-			delete(task, o.Name)
+		if o.Observes || o.Name == ObserveOption || slices.ContainsFunc(o.When, dependent) {
+			observing = append(observing, o.Name)
 		}
 	}
-	return task, observation
+	task = values.Without(observing...)
+	others := slices.AppendSeq(slices.Collect(maps.Keys(task)), maps.Keys(task.Varied()))
+	if values.Varied() != nil {
+		others = slices.DeleteFunc(others, func(name string) bool { return name == Vary })
+	}
+	return task, values.Without(others...)
 }
 
 // WithDefaults returns a copy of the declarations with other defaults.
@@ -171,6 +176,9 @@ func (os Options) WithDefaults(defaults Values) (Options, error) {
 	if err != nil {
 		return nil, err
 	}
+	if resolved.Varied() != nil {
+		return nil, Errorf(BadOption, "a default cannot vary")
+	}
 	options := slices.Clone(os)
 	for i := range options {
 		options[i].Default = resolved[options[i].Name]
@@ -178,20 +186,26 @@ func (os Options) WithDefaults(defaults Values) (Options, error) {
 	return options, nil
 }
 
-// Parse reads assignments such as "observe=phase" and "start=4.5,-1". The
+// Parse reads assignments such as "observe=phase" and "arena=1,-2,8,2". The
 // result still has to be resolved.
 func (os Options) Parse(assignments []string) (Values, error) {
 	values := Values{}
 	for _, assignment := range assignments {
-		name, text, ok := strings.Cut(assignment, "=")
-		if !ok {
-			return nil, Errorf(BadOption, "%s is not of the form name=value", errtext.Show(assignment))
-		}
-		o, err := os.Find(strings.TrimSpace(name))
+		o, text, err := os.cutAssignment(assignment)
 		if err != nil {
 			return nil, err
 		}
-		values[o.Name] = o.parse(strings.TrimSpace(text))
+		values[o.Name] = o.parse(text)
 	}
 	return values, nil
+}
+
+// cutAssignment returns the option that an assignment names, and the text of its value.
+func (os Options) cutAssignment(assignment string) (*Option, string, error) {
+	name, text, ok := strings.Cut(assignment, "=")
+	if !ok {
+		return nil, "", Errorf(BadOption, "%s is not of the form name=value", errtext.Show(assignment))
+	}
+	o, err := os.Find(strings.TrimSpace(name))
+	return o, strings.TrimSpace(text), err
 }

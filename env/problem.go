@@ -13,7 +13,7 @@ type Problem struct {
 	Spec    Spec
 	NewTask func() Task
 
-	// Medium is nil unless the tasks are [Measurable].
+	// Medium is nil unless the tasks are [Measurable]. If options vary, it is the first variant's: see [Problem.Variant].
 	Medium *Medium
 	// Digest, Bytes and SharedBytes are what a [Digester], a [Weigher] and a [Sharer] would return.
 	// Bytes must also cover a saved state.
@@ -28,6 +28,7 @@ type Problem struct {
 	Drawable, Plans, Governed, Stateful bool
 
 	ctx context.Context
+	mix *mix // nil unless options vary
 }
 
 // Context returns that of the assets with which the problem was prepared. Its batches stop when that ends.

@@ -85,6 +85,24 @@ func (r *Record) Shortest() float64 {
 	return min(r.Training.Duration(), r.Validation.Duration(), r.Test.Duration())
 }
 
+// AllRecords returns every record that an episode may play.
+func (s *Spec) AllRecords() []Record {
+	if s.Record != nil {
+		return []Record{*s.Record}
+	}
+	return s.Records
+}
+
+// HasMet tells whether an agent that was trained under s may have seen frames in which that seed plays the record:
+// in training or, for a test seed, in the validations that chose its policy.
+func (s *Spec) HasMet(record Record, seed uint64) bool {
+	played := record.StretchOf(seed)
+	return slices.ContainsFunc(s.AllRecords(), func(seen Record) bool {
+		return seen.Digest == record.Digest &&
+			(seen.Training.Overlaps(played) || seed >= FirstTestSeed && seen.Validation.Overlaps(played))
+	})
+}
+
 // A Recorded is a [Measurable] whose Spec has a [Record].
 type Recorded interface {
 	// Stretch returns that of the current episode, with its times counted from now.

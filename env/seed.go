@@ -19,8 +19,8 @@ const (
 	NoSeed uint64 = math.MaxUint64
 )
 
-// mix is the output function of SplitMix64 (Steele, Lea and Flood, 2014).
-func mix(z uint64) uint64 {
+// scramble is the output function of SplitMix64 (Steele, Lea and Flood, 2014).
+func scramble(z uint64) uint64 {
 	z += 0x9e3779b97f4a7c15
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	z = (z ^ z>>27) * 0x94d049bb133111eb
@@ -28,7 +28,7 @@ func mix(z uint64) uint64 {
 }
 
 // NextSeed is the seed of the episode that follows one with the given seed.
-func NextSeed(seed uint64) uint64 { return mix(seed) % FirstValidationSeed }
+func NextSeed(seed uint64) uint64 { return scramble(seed) % FirstValidationSeed }
 
 // TrainingSeeds returns a first seed for each slot of a training run. They are
 // scattered, so runs with neighbouring seeds share no episodes.
@@ -53,16 +53,22 @@ type Random struct {
 
 // NewRandom returns the stream with that name, started from seed.
 func NewRandom(name string, seed uint64) *Random {
-	hash := fnv.New64a()
-	hash.Write([]byte(name))
-	r := &Random{stream: hash.Sum64()}
+	r := &Random{stream: streamOf(name)}
 	r.Rand = *rand.New(&r.Source)
 	r.Seed(seed)
 	return r
 }
 
+func streamOf(name string) uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(name))
+	return hash.Sum64()
+}
+
 // Seed starts the stream again from seed, without allocating.
-func (r *Random) Seed(seed uint64) { r.Source.Seed(mix(seed^r.stream), mix(mix(seed)+r.stream)) }
+func (r *Random) Seed(seed uint64) {
+	r.Source.Seed(scramble(seed^r.stream), scramble(scramble(seed)+r.stream))
+}
 
 // Uniform draws from [low, high).
 func (r *Random) Uniform(low, high float64) float64 { return low + (high-low)*r.Float64() }

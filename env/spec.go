@@ -29,6 +29,8 @@ type Spec struct {
 
 	// Record is set if the task plays a record once.
 	Record *Record `json:"record,omitempty"`
+	// Records takes the place of Record if options vary and their variants play different ones, or only some play one.
+	Records []Record `json:"records,omitempty"`
 	// InSample means that the test episodes play in frames which training has met.
 	InSample bool `json:"in_sample,omitempty"`
 	// Inexact means that an episode may not repeat from its seed and actions, as with a user's simulator.
@@ -57,10 +59,16 @@ func (s *Spec) Check() error {
 
 // An EncoderInfo identifies an encoder. A policy understands only the one that it was trained through.
 type EncoderInfo struct {
-	// Digest is the SHA-256 of its file.
+	// Digest is the SHA-256 of its file. If the encoder varies, it holds those of all, in order and parted by spaces.
 	Digest string `json:"digest"`
 	// Builtin means that it ships with the environment, so that its name always stands for this digest.
 	Builtin bool `json:"builtin"`
+}
+
+// Within tells whether each of e's encoders is among those of a digest.
+func (e *EncoderInfo) Within(digest string) bool {
+	known := strings.Fields(digest)
+	return !slices.ContainsFunc(strings.Fields(e.Digest), func(own string) bool { return !slices.Contains(known, own) })
 }
 
 // An Identity tells which problem an environment poses.

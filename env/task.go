@@ -77,6 +77,12 @@ type Lockstepper interface {
 	StepAll(turns []Turn)
 }
 
+// A Grouped is a [Lockstepper] that gains only from the company of some instances. A batch steps those together.
+type Grouped interface {
+	// Group returns a number below MaxVariants that those instances share. It holds for an episode.
+	Group() int
+}
+
 // A Turn is one instance's part in a step of several.
 type Turn struct {
 	Task    Task

@@ -33,6 +33,13 @@ func Assemble(registry env.Registry) env.Registry {
 }
 
 func assemble(d env.Definition) env.Definition {
+	if retune := d.Retune; retune != nil {
+		d.Retune = func(agent string, options env.Values) env.Values { return retune(agent, options.Typical()) }
+	}
+	return withSensors(d)
+}
+
+func withSensors(d env.Definition) env.Definition {
 	if d.Options.Has("sensors") || d.Medium == nil || d.Medium() == nil {
 		return d
 	}
