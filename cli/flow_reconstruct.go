@@ -181,7 +181,10 @@ func readingPlaces(f *flow.Flow, readings []record.Reading) *render.Field {
 		for _, r := range readings {
 			taken[dot(r.X, r.Y)] = 1
 		}
-		panel = render.Field{Name: "places of readings", Scale: 1, At: func(x, y float64) float64 { return taken[dot(x, y)] }}
+		panel = render.Field{
+			Name: "places of readings", Quantity: "reading", Scale: 1, Dots: true,
+			At: func(x, y float64) float64 { return taken[dot(x, y)] },
+		}
 		if len(taken) < 500 {
 			break
 		}

@@ -41,39 +41,42 @@ func flowPictureFile(c *urfave.Context, name string) (output, error) {
 	return freshOutput(c, "flow-"+name, ".png")
 }
 
-// drawFlow returns a PNG with the vorticity at three times, and below it u, v and p at time 0.
+// drawFlow returns a PNG with the vorticity at three times, and then u, v and p at time 0.
 // An inset, unless nil, takes the place of the third vorticity.
 func drawFlow(name string, f *flow.Flow, inset *render.Field) ([]byte, error) {
-	const columns = 3
+	const times = 3
 	var bounds env.Rect
 	bounds.X0, bounds.Y0, bounds.X1, bounds.Y1 = f.Bounds()
-	title, interval := fmt.Sprintf("period %.4g", f.Period()), f.Duration()/columns
+	title, interval := fmt.Sprintf("period %.4g", f.Period()), f.Duration()/times
 	if !f.Periodic() {
-		title, interval = fmt.Sprintf("played once, for %.4g", f.Duration()), f.Duration()/(columns-1)
+		title, interval = fmt.Sprintf("played once, for %.4g", f.Duration()), f.Duration()/(times-1)
 	} else if f.Steady() {
 		title = "steady"
 	}
 	var fields []render.Field
-	for k := range columns {
+	for k := range times {
 		t := float64(k) * interval
 		fields = append(fields, render.Field{
-			Name: fmt.Sprintf("vorticity at t = %.3g", t), Scale: f.VorticityScale(),
+			Name: fmt.Sprintf("vorticity at t = %.3g", t), Quantity: "vorticity", Scale: f.VorticityScale(),
 			At: func(x, y float64) float64 { return f.Vorticity(x, y, t) },
 		})
 	}
 	if inset != nil {
-		fields[columns-1] = *inset
+		fields[times-1] = *inset
+	}
+	atStart := func(quantity string, at func(x, y float64) float64) render.Field {
+		return render.Field{Name: quantity + " at t = 0", Quantity: quantity, At: at}
 	}
 	fields = append(fields,
-		render.Field{Name: "u at t = 0", At: func(x, y float64) float64 { u, _ := f.Velocity(x, y, 0); return u }},
-		render.Field{Name: "v at t = 0", At: func(x, y float64) float64 { _, v := f.Velocity(x, y, 0); return v }},
-		render.Field{Name: "p at t = 0", At: func(x, y float64) float64 { return f.Pressure(x, y, 0) }})
+		atStart("u", func(x, y float64) float64 { u, _ := f.Velocity(x, y, 0); return u }),
+		atStart("v", func(x, y float64) float64 { _, v := f.Velocity(x, y, 0); return v }),
+		atStart("p", func(x, y float64) float64 { return f.Pressure(x, y, 0) }))
 	if !f.HasPressure() {
 		speed := func(x, y float64) float64 { return math.Hypot(f.Velocity(x, y, 0)) }
-		fields[len(fields)-1] = render.Field{Name: "speed at t = 0", At: speed}
+		fields[len(fields)-1] = atStart("speed", speed)
 	}
 	if f.Reynolds() != 0 {
 		title = fmt.Sprintf("Re %.4g, %s", f.Reynolds(), title)
 	}
-	return render.Fields(name+": "+title, bounds, f.Solid, fields, columns)
+	return render.Fields(name+": "+title, bounds, f.Solid, fields)
 }

@@ -23,6 +23,8 @@ type canvas struct {
 	// unit is the size in pixels by which lines and glyphs are measured.
 	unit   float64
 	raster vector.Rasterizer
+	// painted is set whenever a shape falls on the image.
+	painted bool
 }
 
 // fill paints the union of polygons that all run clockwise on the screen.
@@ -41,6 +43,7 @@ func (c *canvas) fill(ink color.Color, polygons ...[]point) {
 	if box.Empty() {
 		return
 	}
+	c.painted = true
 	c.raster.Reset(box.Dx(), box.Dy())
 	for _, polygon := range polygons {
 		to := c.raster.MoveTo
@@ -72,6 +75,10 @@ func ellipse(centre, radii point, corners int) []point {
 		polygon[i] = centre.plus(point{radii.x * cos, radii.y * sin})
 	}
 	return polygon
+}
+
+func rectangle(topLeft, bottomRight point) []point {
+	return []point{topLeft, {bottomRight.x, topLeft.y}, bottomRight, {topLeft.x, bottomRight.y}}
 }
 
 // glyph draws a regular polygon inside a rim of another colour.

@@ -19,6 +19,8 @@ const (
 	EndTime = 1500 * time.Millisecond
 	// filmShades is few enough for a small file, and enough for a smooth field.
 	filmShades = 33
+	// rememberedColours bounds the colours whose place in the palette is kept from frame to frame.
+	rememberedColours = 1 << 18
 )
 
 // A Film writes frames of one size as a GIF that loops. It holds one frame at a time.
@@ -48,6 +50,12 @@ func NewFilm(w io.Writer) *Film {
 			f.palette = append(f.palette, mix(ink, field[i], 0.28), mix(ink, field[i], 0.64))
 		}
 	}
+	// A simulator's own picture may have any colour.
+	levels := [...]uint8{0, 0x40, 0x80, 0xc0, 0xff}
+	for i := range len(levels) * len(levels) * len(levels) {
+		red, green, blue := i%len(levels), i/len(levels)%len(levels), i/len(levels)/len(levels)
+		f.palette = append(f.palette, color.RGBA{levels[red], levels[green], levels[blue], 0xff})
+	}
 	return f
 }
 
@@ -62,6 +70,9 @@ func (f *Film) Add(rgb []byte, width, height int) error {
 		f.latest = image.NewPaletted(image.Rect(0, 0, width, height), f.palette)
 	} else if err := f.writeLatest(FrameTime); err != nil {
 		return err
+	}
+	if len(f.nearest) > rememberedColours {
+		clear(f.nearest)
 	}
 	for i := range f.latest.Pix {
 		colour := [3]byte(rgb[3*i:])

@@ -16,6 +16,7 @@ import (
 
 // A Trail is the path of an agent, from its start.
 type Trail struct {
+	// Name, unless empty, stands for it in a legend.
 	Name   string
 	Points [][2]float64
 }
@@ -33,23 +34,36 @@ func Height(bounds env.Rect, width int) int {
 	return 2 * int(math.Round(float64(width)*aspectOf(bounds)/2))
 }
 
-// FrameBytes bounds the memory that drawing a frame and encoding it take.
+// FrameBytes bounds the memory that drawing a frame, with or without its legend, and encoding it take.
 func FrameBytes(bounds env.Rect, width int) int64 {
 	// A pixel is in the image, in the rasteriser's two growing buffers, and in a
 	// growing buffer of encoded bytes. The rest is mostly the PNG compressor.
 	const perPixel, rest = 4 + 16 + 8, 2 << 20
-	return perPixel*int64(width)*int64(Height(bounds, width)) + rest
+	return perPixel*int64(width)*int64(Height(bounds, width)+LegendHeight(width)) + rest
 }
 
 // Frame draws a scene and the trails that led to it, from edge to edge.
 func Frame(scene env.Scene, width int, trails ...Trail) *image.RGBA {
-	v := newView(scene, width, Height(scene.Bounds, width), max(0.5, float64(width)/560))
+	frame := image.NewRGBA(image.Rect(0, 0, width, Height(scene.Bounds, width)))
+	drawScene(frame, scene, unitOf(width), trails)
+	return frame
+}
+
+// unitOf returns the size by which marks are measured in a picture of that width.
+func unitOf(width int) float64 { return max(0.5, float64(width)/560) }
+
+// drawScene fills an image that begins at the origin, and returns the legend of what has been drawn on it.
+func drawScene(on *image.RGBA, scene env.Scene, unit float64, trails []Trail) legend {
 	if scene.Image != nil {
-		draw.Draw(v.RGBA, v.Rect, image.White, image.Point{}, draw.Src)
-		draw.ApproxBiLinear.Scale(v.RGBA, v.Rect, scene.Image, scene.Image.Bounds(), draw.Over, nil)
-		return v.RGBA
+		draw.Draw(on, on.Rect, image.White, image.Point{}, draw.Src)
+		draw.ApproxBiLinear.Scale(on, on.Rect, scene.Image, scene.Image.Bounds(), draw.Over, nil)
+		return nil
 	}
+	b := scene.Bounds
+	scale := point{float64(on.Rect.Dx()) / (b.X1 - b.X0), float64(on.Rect.Dy()) / (b.Y0 - b.Y1)}
+	v := &view{canvas: canvas{RGBA: on, unit: unit}, scene: scene, scale: scale}
 	v.field()
+	v.key(entry{kind: kindSolid})
 	v.quiver()
 	for _, mark := range scene.Marks {
 		if isArea(mark) {
@@ -57,29 +71,31 @@ func Frame(scene env.Scene, width int, trails ...Trail) *image.RGBA {
 		}
 	}
 	for i, trail := range trails {
-		v.trail(trail.Points, ink(i))
+		v.trail(trail, i)
 	}
+	v.sinkRims()
 	for _, mark := range scene.Marks {
 		if !isArea(mark) {
 			v.mark(mark)
 		}
 	}
-	return v.RGBA
+	return v.legend
 }
 
 // A view is a canvas that shows a scene.
 type view struct {
 	canvas
-	scene env.Scene
-	scale point // pixels per length; y is negative
+	scene  env.Scene
+	scale  point // pixels per length; y is negative
+	legend legend
 }
 
-func newView(scene env.Scene, width, height int, unit float64) *view {
-	b := scene.Bounds
-	return &view{
-		canvas{RGBA: image.NewRGBA(image.Rect(0, 0, width, height)), unit: unit},
-		scene, point{float64(width) / (b.X1 - b.X0), float64(height) / (b.Y0 - b.Y1)},
+// key puts what has been drawn since the last call in the legend, unless none of it fell on the image.
+func (v *view) key(e entry) {
+	if v.painted {
+		v.legend.add(e)
 	}
+	v.painted = false
 }
 
 func (v *view) pixel(x, y float64) point {
@@ -103,7 +119,8 @@ func shades(count int) []color.RGBA {
 
 var fieldShades = sync.OnceValue(func() []color.RGBA { return shades(255) })
 
-// field draws the scalar field. It samples every other pixel of every other row, and interpolates the rest.
+// field draws the scalar field, which counts as painted only where it is solid. It samples every other pixel of
+// every other row, and interpolates the rest.
 func (v *view) field() {
 	colours, width := fieldShades(), v.Rect.Dx()
 	xs := make([]float64, width/2+1)
@@ -125,7 +142,10 @@ func (v *view) field() {
 		for column := range width {
 			left, right := column/2, (column+1)/2
 			colour := solidInk()
-			if level := (upper[left] + upper[right] + lower[left] + lower[right]) / 4; !math.IsNaN(float64(level)) {
+			level := (upper[left] + upper[right] + lower[left] + lower[right]) / 4
+			if math.IsNaN(float64(level)) {
+				v.painted = true
+			} else {
 				colour = colours[max(0, min(int(127.5+127*level), 254))]
 			}
 			*(*[4]byte)(pixels[4*column:]) = [4]byte{colour.R, colour.G, colour.B, colour.A}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"image/color"
 	"math"
 
@@ -24,49 +25,94 @@ const (
 	// The length, in units, of an arrow for the scene's usual speed: of those that
 	// cover the field, of an agent's and of an actuator's.
 	quiverArrow, agentArrow, actuatorArrow = 13, 34, 60
+	sinkRadius                             = 4
+	trailWidth                             = 2
+	unnamedTrail                           = "path"
 )
 
 // isArea tells whether a mark is drawn under the trails.
 func isArea(mark env.Mark) bool { return mark.Kind == env.MarkSolid || mark.Kind == env.MarkTarget }
 
 func (v *view) mark(mark env.Mark) {
-	at := v.pixel(mark.X, mark.Y)
+	at, isDisc := v.pixel(mark.X, mark.Y), mark.Region == nil
+	keyByShape := func(disc, region kind) {
+		if isDisc {
+			region = disc
+		}
+		v.key(entry{kind: region})
+	}
 	switch mark.Kind {
 	case env.MarkSolid:
 		v.fill(solidInk(), v.outline(mark))
+		keyByShape(kindRoundSolid, kindSolid)
+		return
 	case env.MarkTarget:
-		edge := v.outline(mark)
-		if mark.Region == nil { // a tint would falsify the field over a whole region
-			v.fill(faint(targetInk(), 0x30), edge)
-		}
-		v.line(targetInk(), 2.2, append(edge, edge[0])...)
-	case env.MarkSource:
-		v.glyph(at, 5, round, sourceInk(), ink(0))
-	case env.MarkSink:
-		v.glyph(at, 4, round, ink(0), color.White)
-	case env.MarkSensor:
-		v.glyph(at, 3.6, 4, sensorInk(), ink(0))
-	case env.MarkProbe:
-		v.glyph(at, 1.6, round, sensorInk(), ink(0))
+		v.target(v.outline(mark), isDisc)
+		keyByShape(kindTarget, kindTargetRegion)
+		return
 	case env.MarkActuator:
 		v.boldArrow(headingInk(), at, v.velocityArrow(mark.Heading[0], mark.Heading[1], actuatorArrow))
-		v.glyph(at, 3.4, round, headingInk(), color.White)
-	case env.MarkFailedSensor:
-		v.cross(color.White, 3.2, at)
-		v.cross(solidInk(), 1.5, at)
 	case env.MarkAgent:
 		if v.scene.Velocity != nil {
 			v.boldArrow(flowInk(), at, v.flowAt(at, agentArrow))
+			v.key(entry{kind: kindLocalFlow})
 		}
 		v.boldArrow(headingInk(), at, v.velocityArrow(mark.Heading[0], mark.Heading[1], agentArrow))
+		v.key(entry{kind: kindHeading})
+	}
+	v.key(entry{kind: v.glyphOf(mark.Kind, at)})
+}
+
+// sinkRims draws the rims of all sinks before any sink, since they crowd and would hide each other.
+func (v *view) sinkRims() {
+	for _, mark := range v.scene.Marks {
+		if mark.Kind == env.MarkSink {
+			v.glyph(v.pixel(mark.X, mark.Y), sinkRadius, round, color.White, color.White)
+			v.key(entry{kind: kindSink})
+		}
+	}
+}
+
+// glyphOf draws the glyph of a mark that is no area, and returns its kind.
+func (v *view) glyphOf(mark env.MarkKind, at point) kind {
+	switch mark {
+	case env.MarkSource:
+		v.glyph(at, 5, round, sourceInk(), ink(0))
+		return kindSource
+	case env.MarkSink:
+		v.fill(ink(0), ellipse(at, point{1, 1}.times(sinkRadius*v.unit), round))
+		return kindSink
+	case env.MarkSensor:
+		v.glyph(at, 3.6, 4, sensorInk(), ink(0))
+		return kindSensor
+	case env.MarkProbe:
+		v.glyph(at, 1.6, round, sensorInk(), ink(0))
+		return kindProbe
+	case env.MarkActuator:
+		v.glyph(at, 3.4, round, headingInk(), color.White)
+		return kindActuator
+	case env.MarkFailedSensor:
+		v.cross(color.White, 3.2, at)
+		v.cross(solidInk(), 1.5, at)
+		return kindFailedSensor
+	case env.MarkAgent:
 		v.glyph(at, 4.2, round, ink(0), color.White)
 	}
+	return kindAgent
+}
+
+// target draws the edge of a target. Only a disc is tinted: that would falsify the field over a whole region.
+func (v *view) target(edge []point, isDisc bool) {
+	if isDisc {
+		v.fill(faint(targetInk(), 0x30), edge)
+	}
+	v.line(targetInk(), 2.2, append(edge, edge[0])...)
 }
 
 // outline returns the edge of a mark, which is never too small to see.
 func (v *view) outline(mark env.Mark) []point {
 	if r := mark.Region; r != nil {
-		return []point{v.pixel(r.X0, r.Y1), v.pixel(r.X1, r.Y1), v.pixel(r.X1, r.Y0), v.pixel(r.X0, r.Y0)}
+		return rectangle(v.pixel(r.X0, r.Y1), v.pixel(r.X1, r.Y0))
 	}
 	radii := point{max(mark.Radius*v.scale.x, 2*v.unit), max(-mark.Radius*v.scale.y, 2*v.unit)}
 	return ellipse(v.pixel(mark.X, mark.Y), radii, 48)
@@ -110,12 +156,16 @@ func (v *view) quiver() {
 		column, row := float64(i%columns)+0.5, float64(i/columns)+0.5
 		at := point{size.x * column / float64(columns), size.y * row / float64(rows)}
 		delta := v.flowAt(at, quiverArrow)
-		v.arrow(faint(ink(0), 0x48), 0.9, 0, at.minus(delta.times(0.5)), delta)
+		v.faintArrow(at.minus(delta.times(0.5)), delta)
 	}
+	v.key(entry{kind: kindFlow})
 }
 
-// trail draws a path, with a ring at its start.
-func (v *view) trail(places [][2]float64, colour color.Color) {
+func (v *view) faintArrow(from, delta point) { v.arrow(faint(ink(0), 0x48), 0.9, 0, from, delta) }
+
+// trail draws a path in the ink with that index, with a ring at its start.
+func (v *view) trail(trail Trail, index int) {
+	places := trail.Points
 	if len(places) == 0 {
 		return
 	}
@@ -126,8 +176,13 @@ func (v *view) trail(places [][2]float64, colour color.Color) {
 	for gap := 0.5; len(points) > trailPoints; gap *= 2 {
 		points = thinned(points, gap)
 	}
-	v.line(colour, 2, points...)
+	if len(points) == 1 { // the agent covers its start
+		return
+	}
+	v.line(ink(index), trailWidth, points...)
+	v.key(entry{kindTrail, cmp.Or(trail.Name, unnamedTrail), index})
 	v.start(points[0])
+	v.key(entry{kind: kindStart})
 }
 
 // trailPoints bounds the corners of a trail, so that a late frame of a long episode is drawn as fast as an early one.

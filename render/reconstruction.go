@@ -1,13 +1,9 @@
 package render
 
 import (
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -45,62 +41,35 @@ func (l Lattice) Points() (points []float64) {
 	return points
 }
 
-// scene returns a scene whose field is a function of the index of the nearest point.
-func (l Lattice) scene(scale float64, value func(i int) float64) env.Scene {
+// tile returns one whose field is the value at the nearest point.
+func (l Lattice) tile(title string, scale colourScale, values []float64) tile {
 	b := l.bounds
-	return env.Scene{Bounds: b, Scale: scale, Field: func(x, y float64) float64 {
+	field := func(x, y float64) float64 {
 		nearest := func(along float64, count int) int { return min(max(int(along*float64(count)), 0), count-1) }
-		return value(nearest((y-b.Y0)/(b.Y1-b.Y0), l.rows)*l.columns + nearest((x-b.X0)/(b.X1-b.X0), l.columns))
-	}}
+		row, column := nearest((y-b.Y0)/(b.Y1-b.Y0), l.rows), nearest((x-b.X0)/(b.X1-b.X0), l.columns)
+		return values[row*l.columns+column] - scale.centre
+	}
+	return tile{title: title, scale: scale, scene: env.Scene{Bounds: b, Scale: scale.span, Field: field}}
 }
 
 // Reconstructions draws a row for each channel: its truth with the sensors, its
 // estimate, and their difference in colours of its own. A channel that the field
 // lacks everywhere gets no row.
 func Reconstructions(title string, l Lattice, channels []Reconstruction) ([]byte, error) {
-	var plots []*plot.Plot
+	var tiles []tile
 	for _, c := range channels {
-		centre, scale := colourRange(c.Truth)
-		if math.IsNaN(centre) {
+		scale := fittedScale(c.Name, c.Truth)
+		if math.IsNaN(scale.centre) {
 			continue
 		}
-		truth := scenePanel{
-			Title: fmt.Sprintf("%s, true (blue %.2g, red %.2g), and its sensors", c.Name, centre-scale, centre+scale),
-			Scene: l.scene(scale, func(i int) float64 { return c.Truth[i] - centre }),
-		}.plot(false)
-		sensors := &plotter.Scatter{GlyphStyle: draw.GlyphStyle{Color: ink(0), Radius: 2, Shape: draw.CircleGlyph{}}}
+		truth := l.tile(c.Name+", true", scale, c.Truth)
 		for _, at := range c.Sensors {
-			sensors.XYs = append(sensors.XYs, plotter.XY{X: at[0], Y: at[1]})
-		}
-		if len(sensors.XYs) > 0 {
-			truth.Add(sensors)
+			truth.scene.Marks = append(truth.scene.Marks, env.Mark{Kind: env.MarkSensor, X: at[0], Y: at[1]})
 		}
 		misses := floats.SubTo(make([]float64, len(c.Truth)), c.Estimate, c.Truth)
-		bias, spread := colourRange(misses)
-		missScale := math.Abs(bias) + spread
-		plots = append(plots, truth,
-			scenePanel{
-				Title: c.Name + ", decoded",
-				Scene: l.scene(scale, func(i int) float64 { return c.Estimate[i] - centre }),
-			}.plot(false),
-			scenePanel{
-				Title: fmt.Sprintf("error (full colour at ±%.2g)", missScale),
-				Scene: l.scene(missScale, func(i int) float64 { return misses[i] }),
-			}.plot(false))
+		spread := fittedScale("", misses)
+		missScale := colourScale{quantity: "error", span: math.Abs(spread.centre) + spread.span}
+		tiles = append(tiles, truth, l.tile(c.Name+", decoded", scale, c.Estimate), l.tile("decoded − true", missScale, misses))
 	}
-	return sceneFigure(title, plots, 3, l.bounds)
-}
-
-// colourRange returns the values' mean and three standard deviations.
-func colourRange(values []float64) (centre, scale float64) {
-	var count, sum, squares float64
-	for _, value := range values {
-		if !math.IsNaN(value) {
-			count++
-			sum += value
-			squares += value * value
-		}
-	}
-	centre = sum / count
-	return centre, 3 * math.Sqrt(max(0, squares/count-centre*centre))
+	return drawSheet(title, tiles, 3)
 }

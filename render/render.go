@@ -1,5 +1,5 @@
-// Package render draws scenes and charts. Every picture of a scene comes from
-// [Frame], whether it ends in a figure, a GIF or a reply on the wire.
+// Package render draws scenes and charts. Every picture of a scene comes from one function, whether it ends in
+// a figure, a GIF or a reply on the wire, and its legend lists what that function has drawn.
 package render
 
 import (

@@ -105,7 +105,9 @@ func (p *plume) Scene() env.Scene {
 		{Kind: env.MarkSource, X: p.sourceX.Centre, Y: p.sourceY.Centre},
 	}
 	for _, action := range p.actions {
-		marks = append(marks, env.Mark{Kind: env.MarkSink, X: p.SinkX, Y: p.sinkAlongY(action).Centre})
+		if p.SinkStrength > 0 {
+			marks = append(marks, env.Mark{Kind: env.MarkSink, X: p.SinkX, Y: p.sinkAlongY(action).Centre})
+		}
 	}
 	// Half a length downstream, a point source's plume peaks near this value.
 	rate := 4 * p.SourceStrength * p.SourceWidth * p.SourceWidth

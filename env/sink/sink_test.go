@@ -300,3 +300,24 @@ func BenchmarkStep(b *testing.B) {
 		})
 	}
 }
+
+func TestOnlySinksThatActAreDrawn(t *testing.T) {
+	for strength, want := range map[float64]int{0: 0, 1: 2} {
+		problem, err := Definition().Problem(env.Values{"sink_strength": strength})
+		if err != nil {
+			t.Fatal(err)
+		}
+		task, sinks := problem.NewTask(), 0
+		task.Reset(0, nil)
+		task.Step([]float32{0})
+		task.Step([]float32{0.5})
+		for _, mark := range task.(env.Illustrator).Scene().Marks {
+			if mark.Kind == env.MarkSink {
+				sinks++
+			}
+		}
+		if sinks != want {
+			t.Errorf("at the strength %v, %d sinks are drawn", strength, sinks)
+		}
+	}
+}
