@@ -25,7 +25,7 @@ test-network:
 
 # The live page, in headless Chromium.
 test-browser:
-	go test -tags browser -run Browser ./protocol/server
+	go test -tags browser -run Browser ./protocol/server ./bench
 
 # Installs the last commit outside the checkout, by go install and from an archive.
 test-install:

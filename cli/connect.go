@@ -46,7 +46,7 @@ func (p *program) connect(c *urfave.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn.Interrupt = c.Context
+	conn.Interrupt, conn.RunID = c.Context, rand.Text()
 	if !c.IsSet("server") {
 		return conn, nil
 	}

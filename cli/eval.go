@@ -12,8 +12,6 @@ import (
 	"github.com/wakegym/wakegym/env/evaluation"
 )
 
-const maxEffort = 4
-
 func (p *program) evalCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:  "eval",
@@ -25,7 +23,7 @@ func (p *program) evalCommand() *urfave.Command {
 			&urfave.Uint64Flag{Name: "first-seed", Value: env.FirstTestSeed,
 				Usage: "the first episode's seed; the default starts the test list"},
 			&urfave.IntFlag{Name: "effort", Value: 1,
-				Usage: fmt.Sprintf("how finely the planner searches, from 1 to %d", maxEffort)},
+				Usage: fmt.Sprintf("how finely the planner searches, from 1 to %d", env.MaxEffort)},
 			jsonFlag(),
 		),
 		Action: p.eval,
@@ -36,8 +34,8 @@ func (p *program) eval(c *urfave.Context) error {
 	if c.String("policy") == "" {
 		return missingFlag(c, "policy")
 	}
-	if effort := c.Int("effort"); effort < 1 || effort > maxEffort {
-		return fmt.Errorf("--effort must be from 1 to %d, not %d", maxEffort, effort)
+	if effort := c.Int("effort"); effort < 1 || effort > env.MaxEffort {
+		return fmt.Errorf("--effort must be from 1 to %d, not %d", env.MaxEffort, effort)
 	}
 	if c.IsSet("effort") && c.String("policy") != registry.Planner && c.String("against") != registry.Planner {
 		return errors.New("--effort has no effect without the planner")

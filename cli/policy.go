@@ -67,5 +67,12 @@ func (p *program) preparePolicy(
 	if cache, err := os.UserCacheDir(); err == nil {
 		request.CacheDir = filepath.Join(cache, "wakegym", "plans")
 	}
+	if name == registry.Planner {
+		plans, err := request.PlanOn(ctx, t.backend)
+		// This process may have the planner that a server lacks, as one of release 0.2.0 does.
+		if _, unknown := p.registry.Find(t.backend.Listing.ID); !errors.Is(err, errors.ErrUnsupported) || unknown != nil {
+			return plans, t.backend, err
+		}
+	}
 	return registry.Baseline(ctx, p.registry, name, t.backend, request)
 }

@@ -23,6 +23,8 @@ const (
 	Snapshot Op = "snapshot"
 	Restore  Op = "restore"
 	Render   Op = "render"
+	Field    Op = "field"
+	Plan     Op = "plan"
 	Close    Op = "close"
 )
 
@@ -31,7 +33,7 @@ type Request struct {
 	Op Op
 	// Config belongs to Make. An evaluation of 0 episodes stands for the length of the standard test.
 	Config env.Config
-	// Start belongs to Reset. Its Mask also belongs to Step and Snapshot.
+	// Start belongs to Reset. Its Mask also belongs to Step, Snapshot, Field and Plan.
 	env.Start
 	// Actions belongs to Step. ActionRows is the number of rows if they came
 	// as a list of lists, and zero otherwise.
@@ -42,6 +44,10 @@ type Request struct {
 	Part, Parts int
 	// View belongs to Render.
 	View View
+	// Points and Source belong to Field, and Effort to Plan.
+	Points []float64
+	Source env.FieldSource
+	Effort int
 }
 
 // A Reply is any message from a server. It is an error, or has the fields of

@@ -22,6 +22,10 @@ func keysOf(op Op) []string {
 		return []string{"op", "snapshots", "part", "parts"}
 	case Render:
 		return []string{"op", "slot", "width", "format"}
+	case Field:
+		return []string{"op", "points", "source", "mask"}
+	case Plan:
+		return []string{"op", "effort", "mask"}
 	}
 	return nil
 }
@@ -64,6 +68,10 @@ func (c *Codec) EncodeRequest(r Request) ([]byte, error) {
 		}
 	case Render:
 		message["slot"], message["width"], message["format"] = r.View.Slot, r.View.Width, r.View.Format
+	case Field:
+		message["points"], message["source"], message["mask"] = bytesOf(r.Points), r.Source, mask
+	case Plan:
+		message["effort"], message["mask"] = r.Effort, mask
 	}
 	return c.Encode(message)
 }
@@ -80,7 +88,7 @@ func (c *Codec) DecodeRequest(frame []byte) (Request, error) {
 	op, _ := message["op"].(string)
 	r, p := Request{Op: Op(op)}, new(parser)
 	if keysOf(r.Op) == nil {
-		ops := []string{"list", "make", "reset", "step", "score", "snapshot", "restore", "render", "close"}
+		ops := []string{"list", "make", "reset", "step", "score", "snapshot", "restore", "render", "field", "plan", "close"}
 		return r, env.Errorf(env.BadRequest, "%s", errtext.Unknown("op", op, ops))
 	}
 	p.onlyKeys(message, keysOf(r.Op))
@@ -106,6 +114,10 @@ func (c *Codec) DecodeRequest(frame []byte) (Request, error) {
 		}
 	case Render:
 		r.View = p.view(message)
+	case Field:
+		r.Points, r.Source = p.points(message["points"]), p.source(message["source"])
+	case Plan:
+		r.Effort = int(p.whole(message, "effort", 1))
 	}
 	return r, p.err
 }

@@ -3,8 +3,8 @@
 package planner
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,8 +13,8 @@ import (
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/pool"
 	"github.com/wakegym/wakegym/internal/atomicfile"
-	"github.com/wakegym/wakegym/internal/par"
 	"github.com/wakegym/wakegym/internal/version"
 )
 
@@ -48,49 +48,47 @@ type Request struct {
 }
 
 // chunk is how many episodes are planned side by side.
-const chunk = 16
+const chunk = 32
 
-// Plan plans every episode, in this process and on all cores. When ctx ends it caches the chunks
-// that are ready and returns at once; the searches in hand then run out unseen.
+// Plan plans every episode of the request's problem, in this process and on all cores.
 func (r Request) Plan(ctx context.Context) (*Plans, error) {
-	spec := r.Problem.Spec
-	if !r.Problem.Plans {
-		return nil, fmt.Errorf("%s has no planner", spec.ID)
-	}
+	return r.PlanOn(ctx, agents.Backend{Make: func(config env.Config) (env.Env, error) {
+		_, tasks, err := pool.Make(r.Problem, config)
+		if err != nil {
+			return nil, err
+		}
+		return tasks.Oracle(), nil
+	}})
+}
+
+// PlanOn has the backend's own planner plan every episode, and ignores the request's problem. If there is none,
+// the error matches [errors.ErrUnsupported]. When ctx ends it caches the plans that are ready.
+func (r Request) PlanOn(ctx context.Context, backend agents.Backend) (*Plans, error) {
 	if err := r.Episodes.Check(); err != nil {
 		return nil, err
 	}
-	plans := &Plans{fingerprint: spec.Fingerprint, bySeed: map[uint64]entry{}, Unreachable: []uint64{}}
+	oracle, err := r.open(backend)
+	if err != nil {
+		return nil, err
+	}
+	defer oracle.Close()
+	fingerprint := oracle.Spec().Fingerprint
+	plans := &Plans{fingerprint: fingerprint, bySeed: map[uint64]entry{}, Unreachable: []uint64{}}
 	plans.Choose = func(now agents.Situation, action []float32) {
-		copy(action, actionAt(plans.bySeed[now.Seed].Plan, now.Step, len(action)))
+		copy(action, plans.bySeed[now.Seed].From(now.Step, len(action)).Actions)
 	}
 	if r.CacheDir != "" {
-		plans.bySeed = r.load()
-		defer r.store(plans.bySeed)
+		plans.bySeed = r.load(fingerprint)
+		defer r.store(fingerprint, plans.bySeed)
 	}
 
-	var team par.Team
-	for done := 0; done < r.Episodes.Episodes; done += chunk {
+	search := searcher{Oracle: oracle, effort: r.Effort, verifies: r.CacheDir != "", out: env.NewBatch(oracle)}
+	for done := 0; done < r.Episodes.Episodes; done += oracle.Size() {
 		first := r.Episodes.FirstSeed + uint64(done)
-		entries := make([]entry, min(chunk, r.Episodes.Episodes-done))
-		failures := make([]error, len(entries))
-		planned := make(chan struct{})
-		go func() {
-			defer close(planned)
-			team.Run(len(entries), func(i int) {
-				if ctx.Err() == nil {
-					entries[i], failures[i] = r.plan(first+uint64(i), plans.bySeed[first+uint64(i)])
-				}
-			})
-		}()
-		select {
-		case <-planned:
-		case <-ctx.Done():
-		}
+		entries, err := search.plan(first, min(oracle.Size(), r.Episodes.Episodes-done), plans.bySeed)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
-		}
-		if err := cmp.Or(failures...); err != nil {
+		} else if err != nil {
 			return nil, fmt.Errorf("planning: %w", err)
 		}
 		for i, e := range entries {
@@ -106,54 +104,44 @@ func (r Request) Plan(ctx context.Context) (*Plans, error) {
 	return plans, nil
 }
 
-// plan returns the cached plan if it still earns its return, and otherwise a new one.
-func (r Request) plan(seed uint64, cached entry) (_ entry, err error) {
-	task := r.Problem.NewTask()
-	size := r.Problem.Spec.Action.Size()
-	defer func() { err = errors.Join(env.Err(task), env.Close(task)) }()
-	play := func(plan env.Plan) (total float64) {
-		task.Reset(seed, nil)
-		for step := 0; step < r.Problem.Spec.MaxSteps && env.Err(task) == nil; step++ {
-			outcome := task.Step(actionAt(plan, step, size))
-			total += outcome.Reward
-			if outcome.Terminated || outcome.Truncated {
-				break
-			}
-		}
-		return total
+// open makes a batch that has shown that it can plan. It has one slot if a chunk is beyond the server's limits.
+func (r Request) open(backend agents.Backend) (env.Oracle, error) {
+	e, err := backend.Open(env.Config{Size: min(chunk, backend.Listing.Slots(r.Episodes)), ManualReset: true})
+	if refusal, ok := errors.AsType[*env.Error](err); ok && refusal.Code == env.LimitExceeded {
+		e, err = backend.Open(env.Config{Size: 1, ManualReset: true})
 	}
-	if len(cached.Actions) >= size && (play(cached.Plan) == cached.Return || env.Err(task) != nil) {
-		return cached, nil
+	if err != nil {
+		return nil, err
 	}
-	task.Reset(seed, nil)
-	if env.Err(task) != nil {
-		return entry{}, nil
+	oracle, ok := e.(env.Oracle)
+	if ok {
+		_, err = oracle.Plan(nil, r.Effort) // no slot is active yet
+	} else {
+		err = env.Errorf(env.Unsupported, "this batch of %s gives no plans", e.Spec().ID)
 	}
-	planner, _ := env.As[env.Planner](task)
-	plan := planner.Plan(r.Effort)
-	return entry{plan, play(plan)}, nil
+	if err != nil {
+		e.Close()
+	}
+	return oracle, err
 }
 
-func actionAt(plan env.Plan, step, size int) []float32 {
-	return env.Row(plan.Actions, min(step, len(plan.Actions)/size-1), size)
+func (r Request) cacheFile(fingerprint string) string {
+	name := sha256.Sum256([]byte(fingerprint)) // a server's own may be any string
+	return filepath.Join(r.CacheDir, fmt.Sprintf("%s-%.8x-%d.json", version.Number, name, r.Effort))
 }
 
-func (r Request) cacheFile() string {
-	return filepath.Join(r.CacheDir, fmt.Sprintf("%s-%s-%d.json", version.Number, r.Problem.Spec.Fingerprint, r.Effort))
-}
-
-func (r Request) load() map[uint64]entry {
+func (r Request) load(fingerprint string) map[uint64]entry {
 	var entries map[uint64]entry
-	data, err := os.ReadFile(r.cacheFile())
+	data, err := os.ReadFile(r.cacheFile(fingerprint))
 	if err != nil || json.Unmarshal(data, &entries) != nil || entries == nil {
 		return map[uint64]entry{}
 	}
 	return entries
 }
 
-func (r Request) store(entries map[uint64]entry) {
+func (r Request) store(fingerprint string, entries map[uint64]entry) {
 	if data, err := json.Marshal(entries); err == nil && os.MkdirAll(r.CacheDir, 0o777) == nil {
-		_ = atomicfile.Write(r.cacheFile(), data)
+		_ = atomicfile.Write(r.cacheFile(fingerprint), data)
 	}
 }
 

@@ -24,6 +24,9 @@ type Client struct {
 	// Interrupt, if set, makes the client impatient when it ends: a request that is then unanswered for a second
 	// fails with its cause, and the session is over. A snapshot is always awaited, since it saves work.
 	Interrupt context.Context
+	// Run, unless empty, names this client's training on the server's page. RunID, unless empty, tells
+	// its sessions from those of any other client, whatever their names.
+	Run, RunID string
 }
 
 // List returns the server's environments and limits.

@@ -74,7 +74,7 @@ func (c Client) Handshake(ctx context.Context, header http.Header) (*websocket.C
 		HandshakeTimeout: dialLimit,
 		WriteBufferSize:  socketBuffer,
 	}
-	socket, response, err := dialer.DialContext(ctx, c.URL, handshake)
+	socket, response, err := dialer.DialContext(ctx, c.address(), handshake)
 	if response != nil {
 		defer response.Body.Close()
 	}
@@ -95,6 +95,14 @@ func (c Client) Handshake(ctx context.Context, header http.Header) (*websocket.C
 	}
 	socket.SetReadLimit(protocol.MaxReplyBytes)
 	return socket, response.Header, nil
+}
+
+// address returns the URL with the query that names the run.
+func (c Client) address() string {
+	if c.Run == "" && c.RunID == "" {
+		return c.URL
+	}
+	return c.URL + "?" + url.Values{"run": {c.Run}, "run_id": {c.RunID}}.Encode()
 }
 
 // Encrypted tells whether the URL is one for TLS.

@@ -48,9 +48,11 @@ func restoreInParts(t *ruleTest) {
 	}
 	limit := t.catalogue.Limits.FrameBytes
 	t.require(announced == strconv.Itoa(limit), "max_frame_bytes is %d, but the handshake says %.40q", limit, announced)
+	t.needsExact()
 	b.reset(7, 8)
 	saved := b.slots
-	taken := b.ask(object{"op": "snapshot"}, object{"snapshots": list{aBin}})["snapshots"].(list)
+	taken := b.takeSnapshots()
+	t.conform("snapshots", taken, list{aBin})
 	t.require(len(taken) == 2, "there are %d snapshots of 2 slots", len(taken))
 	if max(len(taken[0].([]byte)), len(taken[1].([]byte)))+100 > limit {
 		t.skip("a snapshot does not fit the server's max_frame_bytes")

@@ -60,6 +60,20 @@ func (t *ruleTest) same(what string, got, want slotView) {
 	t.require(key == "", "%s: %s differs", what, key)
 }
 
+// repeats is same for two plays of one episode, which may differ if the environment is inexact.
+func (t *ruleTest) repeats(what string, got, want slotView) {
+	if !t.inexact {
+		t.same(what, got, want)
+	}
+}
+
+// needsExact ends a rule that has nothing to try unless episodes repeat.
+func (t *ruleTest) needsExact() {
+	if t.inexact {
+		t.skip("the environment is inexact")
+	}
+}
+
 func floats[T float32 | float64](data []byte) []T {
 	numbers := make([]T, len(data)/binary.Size(T(0)))
 	_, _ = binary.Decode(data, binary.LittleEndian, numbers) // the sizes fit
@@ -81,6 +95,7 @@ func (t *ruleTest) open(size int, keys object) *batch {
 	maps.Copy(request, keys)
 	b.askInto(request, specForm(), &b.spec)
 	t.must("the reply to make", b.spec.Check(size))
+	t.inexact = b.spec.Inexact
 	return b
 }
 
@@ -212,6 +227,7 @@ func (b *batch) allowStep(taken int) {
 // mirror steps two batches until a slot of the first is one step past the end of
 // its episode, and requires a slot of the second to show the same throughout.
 func mirror(what string, b *batch, slot int, twin *batch, twinSlot int) {
+	b.needsExact()
 	follow := func() {
 		twin.step()
 		b.same(what, twin.slots[twinSlot], b.slots[slot])

@@ -140,6 +140,8 @@ type ruleTest struct {
 	ctx      context.Context
 	id       string
 	sessions []*session
+	// inexact is what the spec of the last batch says.
+	inexact bool
 }
 
 type outcome struct {

@@ -35,6 +35,10 @@ func TestSoundServersPass(t *testing.T) {
 	passThrough := func(request object, ask func(object) object) object { return ask(request) }
 	builtin := scenario.Builtin()
 	const relayed = "heartbeat parts " // a relay announces neither, like a server of release 0.1.0
+	const all = " field reconstruction plan"
+	lacking := map[string]string{
+		"Walk-v3": all, "Counter-v0": all, "Simulator-v0": " reconstruction plan", "Cylinder-v0": " plan",
+	}
 	serve := func(registry env.Registry, limits server.Limits) client.Client {
 		return start(t, &server.Server{Registry: registry, Limits: limits})
 	}
@@ -43,7 +47,14 @@ func TestSoundServersPass(t *testing.T) {
 		envs    int
 		skipped string
 	}{
-		"built-in":        {serve(builtin, server.Limits{FrameBytes: 1 << 20}), len(builtin), "token tls"},
+		"built-in": {serve(builtin, server.Limits{FrameBytes: 1 << 20}), len(builtin), "token tls"},
+		"no snapshots": {
+			flaw{exchange: without("snapshot", "restore")}.start(t), 1, relayed + "token tls snapshots",
+		},
+		"inexact": {inexact().start(t), 1, relayed + "token tls determinism autoreset snapshots"},
+		"no new requests": {
+			flaw{registry: oracular(), exchange: without("field", "plan")}.start(t), 1, relayed + "token tls" + all,
+		},
 		"a plain relay":   {flaw{exchange: passThrough}.start(t), 1, relayed + "token tls"},
 		"a token and TLS": {flaw{token: "correct-horse", tls: tls.VersionTLS12}.start(t), 1, relayed + "host"},
 		"keys of its own": {after("obs", func(reply object) { reply["later"] = 1 }).start(t), 1, relayed + "token tls"},
@@ -65,7 +76,7 @@ func TestSoundServersPass(t *testing.T) {
 		for _, result := range check(t, c.client) {
 			want := conformance.Pass
 			tried[result.Rule]++
-			if slices.Contains(strings.Fields(c.skipped), result.Rule) {
+			if slices.Contains(strings.Fields(c.skipped+lacking[result.Env]), result.Rule) {
 				want = conformance.Skip
 			}
 			if result.Verdict != want {
@@ -271,7 +282,9 @@ func withoutSeedZero(request object) {
 
 func TestEachRuleCatchesABrokenServer(t *testing.T) {
 	covered := map[string]bool{}
-	for _, servers := range []map[string]brokenServer{brokenConnections(), brokenEnvironments(), brokenOptionalKeys()} {
+	for _, servers := range []map[string]brokenServer{
+		brokenConnections(), brokenEnvironments(), brokenOptionalKeys(), brokenOracles(),
+	} {
 		for name, c := range servers {
 			covered[c.rule] = true
 			t.Run(name, func(t *testing.T) {

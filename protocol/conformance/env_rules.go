@@ -44,6 +44,13 @@ func envRules() []Rule {
 		{"render", pictures, false,
 			"A picture has the size and format asked, is the same in another slot, and changes nothing; " +
 				"a wrong slot, width or format is refused"},
+		{"field", fields, false,
+			"A field has its channels and bounds, NaN far away, and the same values whatever the slot, the mask and the " +
+				"other points; asking changes nothing, and wrong points are refused"},
+		{"reconstruction", reconstructions, false, "The same holds for an encoder's field, with `observe=latent` if need be"},
+		{"plan", planning, false,
+			"A plan is rows of actions, is the same in another slot, and succeeds unless it is called unreachable; " +
+				"asking changes nothing, and a wrong slot or effort is refused"},
 	}
 }
 
@@ -151,15 +158,14 @@ func state(t *ruleTest) {
 	b := t.open(1, nil)
 	b.refuse("a second make", object{"op": "make", "env": t.id}, env.BadState)
 	b.refuse("a step before the first reset", b.stepRequest(), env.BadState, "slot 0")
-	b.refuse("a snapshot before the first reset", object{"op": "snapshot"}, env.BadState)
+	b.refuseSnapshot("a snapshot before the first reset")
 	b.reset(1)
 	b.refuse("score outside an evaluation", object{"op": "score"}, env.BadState)
 	for range 2 {
 		b.ask(object{"op": "close"}, object{})
 	}
-	for _, request := range []object{
-		{"op": "reset"}, b.stepRequest(), {"op": "score"}, {"op": "snapshot"}, {"op": "restore", "snapshots": list{nil}},
-	} {
+	b.refuseSnapshot("snapshot without a batch")
+	for _, request := range []object{{"op": "reset"}, b.stepRequest(), {"op": "score"}} {
 		b.refuse(request["op"].(string)+" without a batch", request, env.BadState)
 	}
 	b.refuse("a batch of no slots", object{"op": "make", "env": t.id, "num_envs": 0}, env.BadValue, "num_envs")
@@ -180,7 +186,9 @@ func seeds(t *ruleTest) {
 }
 
 func determinism(t *ruleTest) {
-	alone, among := t.open(1, nil).reset(7), t.open(3, nil).reset()
+	alone := t.open(1, nil).reset(7)
+	t.needsExact()
+	among := t.open(3, nil).reset()
 	among.step()
 	t.same("the start of one seed in two batches", among.reset(1, 2, 7).slots[2], alone.slots[0])
 	mirror("the episode of one seed in two batches", alone, 0, among, 2)
@@ -210,7 +218,7 @@ func plainArrays(t *ruleTest) {
 		want.reset(1, 2).call(c.tensor)
 		b.reset(1.0, float32(2)).call(c.plain)
 		for slot := range b.slots {
-			t.same(c.what+" in place of a tensor", b.slots[slot], want.slots[slot])
+			t.repeats(c.what+" in place of a tensor", b.slots[slot], want.slots[slot])
 		}
 	}
 }
@@ -221,14 +229,15 @@ func masks(t *ruleTest) {
 	t.same("a slot that has never been reset", b.slots[0], b.blank())
 	b.step(0, 1)
 	want.step()
-	t.same("the only slot of a step", b.slots[1], want.slots[0])
+	t.repeats("the only slot of a step", b.slots[1], want.slots[0])
+	left := b.slots[1].unchanged()
 	b.call(object{"op": "reset", "mask": []byte{1, 0}, "seeds": list{3, 4}})
-	t.same("a slot left out of a reset", b.slots[1], want.slots[0].unchanged())
+	t.same("a slot left out of a reset", b.slots[1], left)
 	b.step(1, 0)
-	t.same("a slot left out of a step", b.slots[1], want.slots[0].unchanged())
+	t.same("a slot left out of a step", b.slots[1], left)
 	b.step()
 	want.step()
-	t.same("a slot that was left out before", b.slots[1], want.slots[0])
+	t.repeats("a slot that was left out before", b.slots[1], want.slots[0])
 }
 
 func refusals(t *ruleTest) {
@@ -251,7 +260,7 @@ func refusals(t *ruleTest) {
 	b.step()
 	want.step()
 	for slot := range b.slots {
-		t.same("a step after refusals", b.slots[slot], want.slots[slot])
+		t.repeats("a step after refusals", b.slots[slot], want.slots[slot])
 	}
 }
 
@@ -267,11 +276,12 @@ func episodeEnd(t *ruleTest) {
 	b.refuse("a step of a finished slot", b.stepRequest(), env.BadState, "slot 0")
 	b.step(0)
 	t.same("a finished slot that is masked out", b.slots[0], last.unchanged())
-	t.same("a finished slot that is reset", b.reset(3).slots[0], first)
+	t.repeats("a finished slot that is reset", b.reset(3).slots[0], first)
 }
 
 func autoreset(t *ruleTest) {
 	auto, manual := t.open(1, nil).reset(env.FirstTestSeed), t.open(1, object{"autoreset": false}).reset(env.FirstTestSeed)
+	t.needsExact()
 	auto.finish(0, func() { manual.step() })
 	want := manual.slots[0]
 	next := manual.reset().slots[0]
@@ -280,9 +290,12 @@ func autoreset(t *ruleTest) {
 }
 
 func snapshots(t *ruleTest) {
-	b, other := t.open(2, nil).reset(7, 8), t.open(3, nil).reset(1, 2, 3)
+	b := t.open(2, nil).reset(7, 8)
+	t.needsExact()
 	b.step()
-	taken := b.ask(object{"op": "snapshot", "mask": []byte{0, 1}}, object{"snapshots": list{anything}})["snapshots"].(list)
+	taken := b.takeSnapshots(0, 1)
+	t.connect().refuse("restore without a batch", object{"op": "restore", "snapshots": list{nil}}, env.BadState)
+	other := t.open(3, nil).reset(1, 2, 3)
 	t.require(len(taken) == 2 && taken[0] == nil && kindOf(taken[1]) == aBin,
 		"snapshots must have nil for a slot that is masked out, and a bin for the other")
 	snapshot, before := taken[1].([]byte), other.slots

@@ -15,7 +15,7 @@ import (
 func evaluationRule(t *ruleTest) {
 	episodes := min(3, t.catalogue.Limits.Episodes)
 	score := t.evaluate(1, episodes)
-	t.require(reflect.DeepEqual(t.evaluate(2, episodes), score), "the score depends on num_envs")
+	t.require(reflect.DeepEqual(t.evaluate(2, episodes), score) || t.inexact, "the score depends on num_envs")
 	t.defaultLength()
 }
 
@@ -48,7 +48,7 @@ func (t *ruleTest) evaluate(size, episodes int) evaluation.Score {
 	b.refuse("seeds in an evaluation's reset", object{"op": "reset", "seeds": slices.Repeat(list{1}, size)}, env.BadValue)
 	b.call(object{"op": "reset"})
 	b.refuse("score before the evaluation's end", object{"op": "score"}, env.BadState)
-	b.refuse("a snapshot of an evaluation", object{"op": "snapshot"}, env.BadState)
+	b.refuseSnapshot("a snapshot of an evaluation")
 	seen := b.playOut(episodes)
 	b.refuse("a second reset of an evaluation", object{"op": "reset"}, env.BadState)
 

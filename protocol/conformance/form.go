@@ -102,7 +102,8 @@ func specForm() object {
 		"record?": object{
 			"digest": aString, "training": stretch, "validation": stretch, "test": stretch, "unsplit_fingerprint": aString,
 		},
-		"in_sample?": aBoolean, "encoder?": object{"digest": aString, "builtin": aBoolean}, "caveats?": list{aString},
+		"in_sample?": aBoolean, "inexact?": aBoolean,
+		"encoder?": object{"digest": aString, "builtin": aBoolean}, "caveats?": list{aString},
 	}
 }
 

@@ -32,7 +32,7 @@ func pictures(t *ruleTest) {
 	twin.step()
 	const width = protocol.MinWidth + 1
 	rgb := b.picture(protocol.View{Slot: 1, Width: width, Format: protocol.RGB})
-	t.require(bytes.Equal(rgb.Image, twin.picture(protocol.View{Width: width, Format: protocol.RGB}).Image),
+	t.require(t.inexact || bytes.Equal(rgb.Image, twin.picture(protocol.View{Width: width, Format: protocol.RGB}).Image),
 		"an episode looks different in another slot")
 	encoded := b.picture(protocol.View{Slot: 1, Width: width, Format: protocol.PNG})
 	decoded, err := png.Decode(bytes.NewReader(encoded.Image))
@@ -48,5 +48,5 @@ func pictures(t *ruleTest) {
 	b.refuse("too large a width", object{"op": "render", "width": protocol.MaxWidth + 1}, env.BadValue, "width")
 	b.refuse("an unknown format", object{"op": "render", "format": "oil"}, env.BadValue, "format")
 	b.step(0, 0)
-	t.same("after pictures", b.slots[1], twin.slots[0].unchanged())
+	t.repeats("after pictures", b.slots[1], twin.slots[0].unchanged())
 }

@@ -58,6 +58,9 @@ func newFootprint(problem env.Problem, config env.Config) footprint {
 		f.snapshot += f.state
 	}
 	f.viewer = f.slot + f.snapshot + 2*trailBytes*int64(spec.MaxSteps)
+	if spec.Inexact { // it has no snapshots, and is drawn without a task
+		f.snapshot, f.viewer = snapshotHeader, 0
+	}
 	values := slots * (actions + 2)
 	frame := numberBytes * values
 	// A buffer that grows by doubling may be twice the size of its contents.

@@ -42,10 +42,10 @@ func (s *session) viewerOf(slot int) *pool.Viewer {
 	if viewer, ok := v.bySlot[slot]; ok {
 		return viewer
 	}
-	taken := v.spareSlot >= 0 && v.spareSlot != slot && !s.feed.problem.Stateful
+	taken := v.spareSlot >= 0 && v.spareSlot != slot && !s.problem.Stateful
 	if taken && s.account.holdIfAmple(s.footprint.viewer) {
 		v.bySlot[v.spareSlot] = v.spare
-		v.spare, _ = pool.NewViewer(s.feed.problem) // it has succeeded before
+		v.spare, _ = pool.NewViewer(s.problem) // it has succeeded before
 	}
 	v.spareSlot = slot
 	return v.spare
@@ -53,7 +53,7 @@ func (s *session) viewerOf(slot int) *pool.Viewer {
 
 func (s *session) render(view protocol.View) (picture protocol.Picture, err error) {
 	if s.viewers.spare == nil {
-		spare, err := s.server.newViewer(s.feed.problem)
+		spare, err := s.server.newViewer(s.problem)
 		if err != nil {
 			return picture, err
 		}
@@ -62,7 +62,7 @@ func (s *session) render(view protocol.View) (picture protocol.Picture, err erro
 	if err := s.account.spend("the state to draw", s.footprint.state); err != nil {
 		return picture, err
 	}
-	episode, err := s.feed.pool.Episode(view.Slot)
+	episode, err := s.pool.Episode(view.Slot)
 	if err != nil {
 		return picture, err
 	}

@@ -33,6 +33,11 @@ type session struct {
 	tensors   protocol.Tensors
 	pending   pendingRestore
 
+	// pool runs the batch's episodes, which are those of problem. expert is nil until a plan is wanted.
+	problem env.Problem
+	pool    *pool.Pool
+	expert  *pool.Expert
+
 	feed    *feed
 	viewers viewers
 }
@@ -112,6 +117,10 @@ func (s *session) perform(r protocol.Request) (any, error) {
 		return protocol.Snapshots{Snapshots: snapshots}, err
 	case protocol.Render:
 		return s.render(r.View)
+	case protocol.Field:
+		return s.field(env.FieldQuery{Source: r.Source, Points: r.Points, Mask: r.Mask})
+	case protocol.Plan:
+		return s.plan(r.Mask, r.Effort)
 	case protocol.Reset:
 		err = s.batch.Reset(r.Start, s.out)
 	case protocol.Restore:
@@ -129,7 +138,7 @@ func (s *session) perform(r protocol.Request) (any, error) {
 		}
 		err = s.batch.Step(r.Actions, r.Mask, s.out)
 	}
-	if err == nil && s.feed.watchers.Load() > 0 {
+	if err == nil {
 		s.feed.record(r, s.out)
 	}
 	if failures := s.out.Failures; len(failures) > len(s.tensors.Failures) {
@@ -189,6 +198,7 @@ func (s *session) make(config env.Config) (any, error) {
 		return nil, err
 	}
 	s.batch, s.footprint, s.out = batch, needs, env.NewBatch(batch)
+	s.problem, s.pool = problem, tasks
 	s.feed = newFeed(s.number, problem, config, tasks)
 	s.feeds.add(s.feed)
 	s.log.Info("batch made", "env", batch.Spec().String(), "num_envs", config.Size, "memory_bytes", needs.total())
@@ -264,6 +274,7 @@ func (s *session) close() error {
 	s.feeds.remove(s.feed)
 	defer s.viewers.close()
 	s.feed, s.pending = nil, pendingRestore{}
+	s.problem, s.pool, s.expert = env.Problem{}, nil, nil
 	s.batch, s.footprint, s.out, s.tensors = nil, footprint{}, nil, protocol.Tensors{}
 	return batch.Close()
 }
