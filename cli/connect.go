@@ -13,7 +13,8 @@ import (
 )
 
 func serverFlags() []urfave.Flag {
-	server := &urfave.StringFlag{Name: "server", Usage: "use the server at this `URL`, and not one inside this process"}
+	server := &urfave.StringFlag{Name: "server",
+		Usage: "use the server at this `URL`, and not one inside this process; URL,URL,... spreads each batch over several"}
 	return append([]urfave.Flag{server}, credentialFlags()...)
 }
 
@@ -33,7 +34,7 @@ func (p *program) connect(c *urfave.Context) (*connection, error) {
 	switch {
 	case c.IsSet("server"):
 		conn.Client, err = remoteClient(c, c.String("server"))
-		conn.page = server.PageURL(conn.URL)
+		conn.page = server.PageURL(conn.Servers()[0].URL)
 	case c.IsSet("token-file") || c.IsSet("ca-file") || c.IsSet("allow-cleartext"):
 		err = errors.New("--token-file, --ca-file and --allow-cleartext have no effect without --server")
 	default:
@@ -58,3 +59,6 @@ func (p *program) connect(c *urfave.Context) (*connection, error) {
 	}
 	return conn, err
 }
+
+// nameRun names the training on the servers' pages. It holds for the backends that are made after it.
+func (conn *connection) nameRun(name string) { conn.Run = name }

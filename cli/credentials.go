@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	urfave "github.com/urfave/cli/v2"
@@ -83,7 +84,7 @@ func remoteClient(c *urfave.Context, url string) (client.Client, error) {
 	token, err := readToken(c)
 	remote := client.Client{URL: url, Token: token, AllowCleartext: allowsCleartext(c)}
 	caFile := cmp.Or(c.String("ca-file"), os.Getenv(caVariable))
-	switch encrypted := remote.Encrypted(); {
+	switch encrypted := slices.ContainsFunc(remote.Servers(), client.Client.Encrypted); {
 	case err != nil:
 	case c.IsSet("ca-file") && !encrypted:
 		err = errors.New("--ca-file has no effect unless the server's URL begins with wss://")

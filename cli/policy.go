@@ -70,8 +70,10 @@ func (p *program) preparePolicy(
 	if name == registry.Planner {
 		plans, err := request.PlanOn(ctx, t.backend)
 		// This process may have the planner that a server lacks, as one of release 0.2.0 does.
-		if _, unknown := p.registry.Find(t.backend.Listing.ID); !errors.Is(err, errors.ErrUnsupported) || unknown != nil {
+		if !errors.Is(err, errors.ErrUnsupported) {
 			return plans, t.backend, err
+		} else if p.localDefinition(t.backend.Listing.ID).ID == "" {
+			return nil, t.backend, fmt.Errorf("%w; the planner runs in this process only for its own environments", err)
 		}
 	}
 	return registry.Baseline(ctx, p.registry, name, t.backend, request)

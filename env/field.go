@@ -18,6 +18,7 @@ const (
 
 // A FieldQuery asks for the present field of some slots.
 type FieldQuery struct {
+	// Source is TrueField if it is empty.
 	Source FieldSource
 	// Points holds x, y, x, y, ...
 	Points []float64

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -17,6 +18,7 @@ const FieldScratchBytes = 4 << 20
 
 // Field implements [env.Oracle].
 func (p *Pool) Field(query env.FieldQuery) (env.FieldValues, error) {
+	query.Source = cmp.Or(query.Source, env.TrueField)
 	if err := p.checkField(query); err != nil {
 		return env.FieldValues{}, err
 	}

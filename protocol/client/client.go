@@ -11,9 +11,10 @@ import (
 	"github.com/wakegym/wakegym/protocol"
 )
 
-// A Client connects to a server. Each call opens a connection of its own.
+// A Client connects to a server, or to several. Each call opens a connection of its own.
 type Client struct {
-	// URL is like ws://127.0.0.1:8765, or wss://... for TLS.
+	// URL is like ws://127.0.0.1:8765, or wss://... for TLS. With several, parted by commas,
+	// [Client.Make] spreads each batch over them all.
 	URL string
 	// Token, unless empty, is sent as a bearer token. No error repeats it.
 	Token string
@@ -29,8 +30,7 @@ type Client struct {
 	Run, RunID string
 }
 
-// List returns the server's environments and limits.
-func (c Client) List() (protocol.Catalogue, error) {
+func (c Client) list() (protocol.Catalogue, error) {
 	var catalogue protocol.Catalogue
 	conn, err := c.dial()
 	if err != nil {
@@ -41,8 +41,7 @@ func (c Client) List() (protocol.Catalogue, error) {
 	return catalogue, err
 }
 
-// Make returns a batch that the server runs. Closing it closes its connection.
-func (c Client) Make(config env.Config) (env.Env, error) {
+func (c Client) make(config env.Config) (*batch, error) {
 	conn, err := c.dial()
 	if err != nil {
 		return nil, err

@@ -120,6 +120,9 @@ func (c Client) checkURL() error {
 	if strings.ContainsAny(c.URL, "@?") {
 		return errors.New("a server's URL has no user, password or query; a token is given apart from it")
 	}
+	if strings.Contains(c.URL, ",") {
+		return fmt.Errorf("%q is a list, and this takes one server's URL at a time", c.URL)
+	}
 	address, err := url.Parse(c.URL)
 	if err != nil || address.Scheme != "ws" && address.Scheme != "wss" || address.Hostname() == "" {
 		return fmt.Errorf("%q is not a server's URL, which is like ws://127.0.0.1:8765", c.URL)

@@ -1,0 +1,21 @@
+package evaluation
+
+import "github.com/wakegym/wakegym/env"
+
+// Join returns the score of evaluations whose seeds follow one another. It has the very bits of one
+// evaluation of them all.
+func Join(metrics []env.Metric, parts []Score) Score {
+	joined := Score{FirstSeed: parts[0].FirstSeed}
+	for _, part := range parts {
+		joined.Returns, joined.Steps = append(joined.Returns, part.Returns...), append(joined.Steps, part.Steps...)
+	}
+	joined.Summary = Summary{Episodes: len(joined.Returns), MeanReturn: mean(joined.Returns), MeanSteps: mean(joined.Steps)}
+	for _, metric := range metrics {
+		var values []float64
+		for _, part := range parts {
+			values = append(values, part.Values(metric.Name)...)
+		}
+		joined.add(metric.Name, values)
+	}
+	return joined
+}
