@@ -16,7 +16,7 @@ func (p *program) evalCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:  "eval",
 		Usage: "score a policy on held-out episodes",
-		Flags: append(p.backendFlags(),
+		Flags: append(append(p.backendFlags(), outputFlags("save the result of each episode in this CSV `FILE`")...),
 			p.policyFlag(),
 			&urfave.StringFlag{Name: "against", Usage: "another `POLICY` to compare it with on the same episodes"},
 			&urfave.IntFlag{Name: "episodes", Usage: "how many episodes to play", DefaultText: "the standard test's"},
@@ -50,6 +50,10 @@ func (p *program) eval(c *urfave.Context) error {
 			return err
 		}
 	}
+	table, err := episodesOutput(c)
+	if err != nil {
+		return err
+	}
 	conn, err := p.connect(c)
 	if err != nil {
 		return err
@@ -80,8 +84,11 @@ func (p *program) eval(c *urfave.Context) error {
 		}
 		r.Gap = evaluation.Compare(r.score, r.Against.score)
 	}
-	if c.Bool("json") {
-		return p.printJSONReport(r, r)
+	if table != nil {
+		err = saveEpisodes(table, r)
 	}
-	return p.printReport(r)
+	if c.Bool("json") {
+		return errors.Join(p.printJSONReport(r, r), err)
+	}
+	return errors.Join(p.printReport(r), err)
 }

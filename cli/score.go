@@ -30,6 +30,7 @@ type report struct {
 
 	policy  agents.Policy
 	metrics []env.Metric
+	spec    env.Spec
 	score   evaluation.Score
 }
 
@@ -48,7 +49,7 @@ func (p *program) score(ctx context.Context, t evalSetup, name string, policy *a
 		InSample: inSample(t.backend, spec, policy, t.episodes), Caveats: spec.Caveats,
 		Version: version.Number, row: row{name, score.Summary}, FirstSeed: score.FirstSeed,
 		Env: identity.ID, Options: identity.Options, Fingerprint: identity.Fingerprint,
-		policy: prepared, metrics: spec.AllMetrics(), score: score,
+		policy: prepared, metrics: spec.AllMetrics(), spec: spec, score: score,
 	}
 	if policy != nil && policy.Env.Fingerprint != identity.Fingerprint {
 		r.TrainedFingerprint = policy.Env.Fingerprint

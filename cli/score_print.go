@@ -11,9 +11,9 @@ import (
 
 func (p *program) printReport(r *report) error {
 	fmt.Fprintf(p.stdout, "%s, from seed %d\n", env.Identity{ID: r.Env, Options: r.Options}, r.FirstSeed)
-	rows, unreachable := []row{r.row}, r.Unreachable
+	rows, unreachable := r.rows(), r.Unreachable
 	if r.Against != nil {
-		rows = append(rows, r.Against.row)
+		rows = append(rows, r.Against.rows()...)
 		if unreachable == nil {
 			unreachable = r.Against.Unreachable
 		}

@@ -29,6 +29,8 @@ const (
 type View struct {
 	Slot, Width int
 	Format      Format
+	// Legend adds a band below the picture that explains it.
+	Legend bool
 }
 
 // Check refuses a width or a format that the protocol does not allow.
@@ -49,6 +51,11 @@ func (p *parser) view(message map[string]any) View {
 		p.expect(ok, "format", "a string", value)
 		view.Format = Format(format)
 	}
+	if value := message["legend"]; value != nil {
+		var ok bool
+		view.Legend, ok = value.(bool)
+		p.expect(ok, "legend", "a boolean", value)
+	}
 	if p.err == nil {
 		p.err = view.Check()
 	}
@@ -65,7 +72,8 @@ type Picture struct {
 
 // Check refuses a picture that is not of the size and format asked.
 func (p Picture) Check(asked View) error {
-	if p.Width != asked.Width || p.Height < 2 || p.Height > 2*p.Width || p.Height%2 != 0 {
+	if p.Width != asked.Width || p.Height < 2 || p.Height > 2*p.Width && !asked.Legend || p.Height > 4*MaxWidth ||
+		p.Height%2 != 0 {
 		return fmt.Errorf("a picture is %d by %d; want a width of %d, and an even height of at most twice that",
 			p.Width, p.Height, asked.Width)
 	}

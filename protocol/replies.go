@@ -49,6 +49,11 @@ func (s Scored) Check() error {
 	if (s.Successes != nil || s.SuccessRate != nil) && (s.SuccessRate == nil || len(s.Successes) != s.Episodes) {
 		return errors.New("success_rate and one entry of successes per episode come together or not at all")
 	}
+	for name, drawn := range s.Drawn {
+		if len(drawn) != s.Episodes {
+			return fmt.Errorf("drawn: the option %s needs one value for each episode", errtext.Show(name))
+		}
+	}
 	for name := range s.Metrics {
 		if len(s.EpisodeMetrics[name]) != s.Episodes {
 			return fmt.Errorf("the metric %s needs one value for each episode", errtext.Show(name))

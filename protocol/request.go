@@ -21,7 +21,7 @@ func keysOf(op Op) []string {
 	case Restore:
 		return []string{"op", "snapshots", "part", "parts"}
 	case Render:
-		return []string{"op", "slot", "width", "format"}
+		return []string{"op", "slot", "width", "format", "legend"}
 	case Field:
 		return []string{"op", "points", "source", "mask"}
 	case Plan:
@@ -68,6 +68,9 @@ func (c *Codec) EncodeRequest(r Request) ([]byte, error) {
 		}
 	case Render:
 		message["slot"], message["width"], message["format"] = r.View.Slot, r.View.Width, r.View.Format
+		if r.View.Legend { // an older server would refuse the key
+			message["legend"] = true
+		}
 	case Field:
 		message["points"], message["source"], message["mask"] = bytesOf(r.Points), r.Source, mask
 	case Plan:

@@ -43,10 +43,11 @@ type evaluator struct {
 	active          []bool // of each slot
 	failure         error  // the first
 
-	// These hold an entry for each episode; values does for each metric.
+	// These hold an entry for each episode; values does for each metric, and drawn for each varied option.
 	returns []float64
 	steps   []int
 	values  [][]float64
+	drawn   map[string][]float64
 
 	// The next episodes to start, and the buffers of that reset.
 	next  env.Start
@@ -70,6 +71,12 @@ func New(e env.Env, episodes env.Evaluation) (Scorer, error) {
 	v.exact, _ = e.(exactReturns)
 	for range v.metrics {
 		v.values = append(v.values, make([]float64, episodes.Episodes))
+	}
+	for name := range spec.Options.Varied() {
+		if v.drawn == nil {
+			v.drawn = map[string][]float64{}
+		}
+		v.drawn[name] = make([]float64, episodes.Episodes)
 	}
 	return v, nil
 }
@@ -159,6 +166,11 @@ func (v *evaluator) record(slot int, out *env.Batch) {
 	for i, metric := range v.metrics {
 		v.values[i][episode] = info[layout.Offset(metric.Info)]
 	}
+	for name, drawn := range v.drawn {
+		if at := layout.Offset(env.VaryPrefix + name); at >= 0 {
+			drawn[episode] = info[at]
+		}
+	}
 	v.finished++
 	v.deal(slot)
 }
@@ -168,10 +180,8 @@ func (v *evaluator) Score() (Score, error) {
 		return Score{}, cmp.Or(v.failure, env.Errorf(env.BadState,
 			"only %d of the evaluation's %d episodes have finished", v.finished, v.episodes.Episodes))
 	}
-	score := Score{
-		Summary:   Summary{Episodes: v.finished, MeanReturn: mean(v.returns), MeanSteps: mean(v.steps)},
-		FirstSeed: v.episodes.FirstSeed, Returns: v.returns, Steps: v.steps,
-	}
+	score := Score{FirstSeed: v.episodes.FirstSeed, Returns: v.returns, Steps: v.steps, Drawn: v.drawn}
+	score.summarise()
 	for i, metric := range v.metrics {
 		score.add(metric.Name, v.values[i])
 	}

@@ -8,8 +8,14 @@ func Join(metrics []env.Metric, parts []Score) Score {
 	joined := Score{FirstSeed: parts[0].FirstSeed}
 	for _, part := range parts {
 		joined.Returns, joined.Steps = append(joined.Returns, part.Returns...), append(joined.Steps, part.Steps...)
+		for name, drawn := range part.Drawn {
+			if joined.Drawn == nil {
+				joined.Drawn = map[string][]float64{}
+			}
+			joined.Drawn[name] = append(joined.Drawn[name], drawn...)
+		}
 	}
-	joined.Summary = Summary{Episodes: len(joined.Returns), MeanReturn: mean(joined.Returns), MeanSteps: mean(joined.Steps)}
+	joined.summarise()
 	for _, metric := range metrics {
 		var values []float64
 		for _, part := range parts {

@@ -39,6 +39,13 @@ type Score struct {
 	// Successes is nil if the task has no notion of success.
 	Successes      []bool               `json:"successes,omitempty"`
 	EpisodeMetrics map[string][]float64 `json:"episode_metrics,omitempty"`
+	// Drawn holds, for each varied option, what each episode's info says it drew. See [Score.DrawnValue].
+	Drawn map[string][]float64 `json:"drawn,omitempty"`
+}
+
+// summarise sets the means of the returns and the steps.
+func (s *Score) summarise() {
+	s.Summary = Summary{Episodes: len(s.Returns), MeanReturn: mean(s.Returns), MeanSteps: mean(s.Steps)}
 }
 
 // Values returns the named metric for each episode, or nil if there is none.

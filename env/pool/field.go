@@ -23,6 +23,7 @@ func (p *Pool) Field(query env.FieldQuery) (env.FieldValues, error) {
 		return env.FieldValues{}, err
 	}
 	var slots []int
+	field := env.FieldValues{Channels: p.problem.Medium.Channels(), Bounds: p.problem.Medium.Bounds}
 	for i := range p.slots {
 		if query.Mask != nil && !query.Mask[i] {
 			continue
@@ -30,13 +31,24 @@ func (p *Pool) Field(query env.FieldQuery) (env.FieldValues, error) {
 		if err := p.checkStarted(i); err != nil {
 			return env.FieldValues{}, err
 		}
-		slots = append(slots, i)
+		variant := p.problem.Variant(p.slots[i].Seed)
+		if query.Source == env.Reconstruction && variant.Spec.Encoder == nil {
+			return env.FieldValues{}, env.Errorf(env.BadState, "slot %d has drawn an episode without an encoder", i)
+		}
+		if !slices.Equal(variant.Medium.Channels(), field.Channels) {
+			return env.FieldValues{}, env.Errorf(env.Unsupported, "the field's channels differ between the varied options")
+		}
+		own := variant.Medium.Bounds
+		if slots != nil {
+			b := field.Bounds
+			own = env.Rect{X0: min(b.X0, own.X0), Y0: min(b.Y0, own.Y0), X1: max(b.X1, own.X1), Y1: max(b.Y1, own.Y1)}
+		}
+		slots, field.Bounds = append(slots, i), own
 	}
-	field := env.FieldValues{Channels: p.problem.Medium.Channels(), Bounds: p.problem.Medium.Bounds}
 	rowSize := len(query.Points) / 2 * len(field.Channels)
 	field.Values = make([]float32, len(slots)*rowSize)
 	p.team.Run(len(slots), func(k int) {
-		p.readField(p.slots[slots[k]].task, query, env.Row(field.Values, k, rowSize))
+		p.readField(&p.slots[slots[k]], query, env.Row(field.Values, k, rowSize))
 	})
 	return field, context.Cause(p.ctx)
 }
@@ -63,11 +75,10 @@ func (p *Pool) checkField(query env.FieldQuery) error {
 }
 
 // readField fills one slot's row. A reconstruction has no value where the true field has none.
-func (p *Pool) readField(task env.Task, query env.FieldQuery, row []float32) {
-	field := innermostField(task)
-	medium := field.Medium()
+func (p *Pool) readField(s *slot, query env.FieldQuery, row []float32) {
+	field, medium := innermostField(s.task), p.problem.Variant(s.Seed).Medium
 	channels := len(medium.Channels())
-	reconstructor, _ := env.As[env.Reconstructor](task)
+	reconstructor, _ := env.As[env.Reconstructor](s.task)
 	truth, estimates := make([]float64, channels), make([]float64, min(len(row), fieldChunk*channels))
 	for points := range slices.Chunk(query.Points, 2*fieldChunk) {
 		if p.ctx.Err() != nil {
@@ -77,7 +88,7 @@ func (p *Pool) readField(task env.Task, query env.FieldQuery, row []float32) {
 			reconstructor.Reconstruct(points, estimates)
 		}
 		for i := range len(points) / 2 {
-			measure(field, &medium, points[2*i], points[2*i+1], truth)
+			measure(field, medium, points[2*i], points[2*i+1], truth)
 			for c, value := range truth {
 				if query.Source == env.Reconstruction && !math.IsNaN(value) {
 					value = estimates[i*channels+c]

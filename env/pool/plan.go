@@ -137,7 +137,7 @@ func (e *Expert) search(slots []int, effort int) error {
 				i, len(plan.Actions), p.actionSize)
 		}
 		// A planner may not know how many steps the batch has counted.
-		if left := (p.problem.Spec.MaxSteps - s.steps) * p.actionSize; len(plan.Actions) > left {
+		if left := (p.problem.Variant(s.Seed).Spec.MaxSteps - s.steps) * p.actionSize; len(plan.Actions) > left {
 			plan.Actions = plan.Actions[:left]
 			plan.Unreachable = plan.Unreachable || s.steps > 0
 		}

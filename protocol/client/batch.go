@@ -1,6 +1,9 @@
 package client
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/evaluation"
 	"github.com/wakegym/wakegym/protocol"
@@ -55,6 +58,10 @@ type Renderer interface {
 func (b *batch) Render(view protocol.View) (protocol.Picture, error) {
 	var reply protocol.Picture
 	err := b.call(protocol.Request{Op: protocol.Render, View: view}, &reply)
+	if refusal, ok := errors.AsType[*env.Error](err); ok && refusal.Code == env.BadRequest && view.Legend {
+		view.Legend = false // a server that does not know the key has no legend to draw
+		return b.Render(view)
+	}
 	if err == nil {
 		err = b.broken(reply.Check(view))
 	}
@@ -66,6 +73,11 @@ func (b *batch) Score() (evaluation.Score, error) {
 	err := b.call(protocol.Request{Op: protocol.Score}, &reply)
 	if err == nil {
 		err = b.broken(reply.Check())
+	}
+	for _, metric := range b.spec.AllMetrics() {
+		if err == nil && len(reply.Values(metric.Name)) != reply.Episodes {
+			err = b.broken(fmt.Errorf("its score lacks the metric %.64q", metric.Name))
+		}
 	}
 	return reply.Score, err
 }

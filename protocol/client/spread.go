@@ -69,8 +69,11 @@ func (s *spread) ask(changes bool, do func(i int, p *part) error) error {
 	}
 	errs := together(len(s.parts), func(i int) error { return s.parts[i].attribute(do(i, &s.parts[i])) })
 	err := cmp.Or(errs...)
-	for _, p := range s.parts {
+	for i, p := range s.parts {
 		s.lost = cmp.Or(s.lost, p.lost)
+		if refusal, ok := errors.AsType[*env.Error](errs[i]); ok && refusal.Code == env.Internal {
+			s.lost = cmp.Or(s.lost, errs[i])
+		}
 	}
 	if s.lost == nil && changes && err != nil && slices.Contains(errs, nil) {
 		s.lost = fmt.Errorf("only some of the servers performed a request, so the batch cannot go on: %s", err.Error())

@@ -166,6 +166,9 @@ func TestSeveralServersGiveTheVeryScoreOfOne(t *testing.T) {
 	for _, id := range []string{"Vortex-v0", "Simulator-v0"} {
 		for _, c := range [][2]int{{1, 5}, {2, 5}, {7, 2}, {4, 4}, {5, 23}} {
 			config := env.Config{ID: id, Size: c[0], Evaluate: &env.Evaluation{FirstSeed: 10, Episodes: c[1]}}
+			if id == "Vortex-v0" {
+				config.Options = env.Values{env.Vary: env.Values{"swim_speed": []float64{0.5, 0.8}}}
+			}
 			want, err := evaluate(open(t, config, urls[0]))
 			must(t, err)
 			if got, err := evaluate(open(t, config, urls...)); err != nil || !reflect.DeepEqual(got, want) {
@@ -211,13 +214,15 @@ func TestTheServersStepAtTheSameTime(t *testing.T) {
 	must(t, e.Step(make([]float32, 2), nil, out))
 }
 
-type otherData struct{ env.Task }
-
-func (otherData) Digest() string { return "other" }
-
 func TestServersThatDifferAreRefusedByName(t *testing.T) {
 	usual, _ := serve(t, envtest.Counter())
-	other, _ := serve(t, envtest.Wrapped(envtest.Counter(), func(task env.Task) env.Task { return otherData{task} }))
+	changed := envtest.Counter()
+	changed.Prepare = func(resolved env.Values, assets env.Assets) (env.Problem, error) {
+		problem, err := envtest.Counter().Prepare(resolved, assets)
+		problem.Digest = "other data"
+		return problem, err
+	}
+	other, _ := serve(t, changed)
 	lacking, _ := serve(t, envtest.Ripple())
 	for _, size := range []int{1, 4} {
 		config := env.Config{ID: "Counter-v0", Size: size}

@@ -67,7 +67,7 @@ func newFootprint(problem env.Problem, config env.Config) footprint {
 	f.buffers = 2 * (f.tensors + 2*frame + 4*slots*actions)
 	f.request = 2*frame + protocol.DecodedBytes(frame, values)
 	if config.Evaluate != nil {
-		f.scores = episodeBytes * int64(1+len(spec.Metrics)) * int64(config.Evaluate.Episodes)
+		f.scores = episodeBytes * int64(1+len(spec.Metrics)+len(spec.Options.Varied())) * int64(config.Evaluate.Episodes)
 	}
 	return f
 }

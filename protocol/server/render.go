@@ -79,7 +79,7 @@ func (s *session) render(view protocol.View) (picture protocol.Picture, err erro
 // pictureBytes bounds the memory that drawing a scene and sending it take.
 func pictureBytes(bounds env.Rect, width int) int64 {
 	const sent = 2 * 4 // bytes for a pixel, in a buffer that grows by doubling
-	return render.FrameBytes(bounds, width) + sent*int64(width*render.Height(bounds, width))
+	return render.FrameBytes(bounds, width) + sent*int64(width*(render.Height(bounds, width)+render.LegendHeight(width)))
 }
 
 // trailPoints bounds the points of a trail that are drawn, so that a late picture costs no more than an early one.
@@ -98,7 +98,11 @@ func thinned(trail [][2]float64) (points [][2]float64) {
 }
 
 func draw(viewer *pool.Viewer, view protocol.View) (picture protocol.Picture, err error) {
-	frame := render.Frame(viewer.Scene(), view.Width, render.Trail{Points: thinned(viewer.Trail)})
+	paint := render.Frame
+	if view.Legend {
+		paint = render.WithLegend
+	}
+	frame := paint(viewer.Scene(), view.Width, render.Trail{Points: thinned(viewer.Trail)})
 	picture.Width, picture.Height = frame.Rect.Dx(), frame.Rect.Dy()
 	if view.Format == protocol.PNG {
 		picture.Image, err = render.PNG(frame)
