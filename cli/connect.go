@@ -62,3 +62,11 @@ func (p *program) connect(c *urfave.Context) (*connection, error) {
 
 // nameRun names the training on the servers' pages. It holds for the backends that are made after it.
 func (conn *connection) nameRun(name string) { conn.Run = name }
+
+// defaultToOwnEnv sets --env to the server's first environment, if it is not given and the server lacks the default.
+func (conn *connection) defaultToOwnEnv(c *urfave.Context) error {
+	if _, err := conn.envs.Find(c.String("env")); err == nil || c.IsSet("env") || len(conn.envs) == 0 {
+		return nil
+	}
+	return c.Set("env", conn.envs[0].ID)
+}

@@ -59,6 +59,11 @@ func (p *program) eval(c *urfave.Context) error {
 		return err
 	}
 	defer conn.close()
+	if policy == nil {
+		if err := conn.defaultToOwnEnv(c); err != nil {
+			return err
+		}
+	}
 	t := evalSetup{effort: c.Int("effort")}
 	if t.backend, err = conn.backendOf(c, policy); err != nil {
 		return err

@@ -56,7 +56,7 @@ func TestThePlannerRunsWhereThereIsOne(t *testing.T) {
 	want := result(t, line)
 	foreign := scenario.Builtin()[0]
 	foreign.ID = "Foreign-v0"
-	got := result(t, line+" --env Foreign-v0 --server "+startServer(t, env.Registry{foreign}))
+	got := result(t, line+" --server "+startServer(t, env.Registry{foreign}))
 	if got["mean_return"] != want["mean_return"] {
 		t.Errorf("the server's planner gives %v, and this one %v", got, want)
 	}
