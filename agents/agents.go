@@ -16,6 +16,8 @@ type Algorithm struct {
 	// Off holds, for each setting that adds to the published algorithm, the value that turns it off.
 	// A recipe leaves such values out, so a new setting changes no file of a run that does not use it.
 	Off env.Values
+	// FineTuned holds the defaults that differ in a run that starts from a saved policy.
+	FineTuned env.Values
 	// New returns a learner that draws its experience from c.
 	New func(c *Collector, resolved env.Values, seed uint64) (Learner, error)
 }

@@ -3,6 +3,7 @@ package agents
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/atomicfile"
 )
 
@@ -26,16 +28,30 @@ type checkpointHeader struct {
 	history
 	Origin    Origin   `json:"origin"`
 	Seconds   float64  `json:"seconds"`
-	Snapshots [][]byte `json:"snapshots"`
+	Failures  int      `json:"failures,omitempty"`
+	Snapshots [][]byte `json:"snapshots"` // none if the environment gives none
+}
+
+// snapshots returns the state of every slot, or nil if the simulator or its server does not offer that.
+func (r *run) snapshots() ([][]byte, error) {
+	if r.collector.Spec.Inexact {
+		return nil, nil
+	}
+	snapshots, err := r.collector.env.Snapshot(nil)
+	refusal, refused := errors.AsType[*env.Error](err)
+	if refused && refusal.Code != env.LimitExceeded && refusal.Code != env.Internal {
+		return nil, nil
+	}
+	return snapshots, err
 }
 
 // save replaces the checkpoint. It must be called between two iterations.
 func (r *run) save() error {
-	snapshots, err := r.collector.env.Snapshot(nil)
+	snapshots, err := r.snapshots()
 	if err != nil {
 		return err
 	}
-	header := checkpointHeader{r.recipe, r.history, r.Origin, time.Since(r.began).Seconds(), snapshots}
+	header := checkpointHeader{r.recipe, r.history, r.Origin, time.Since(r.began).Seconds(), r.Recovery.Count, snapshots}
 	return atomicfile.Stream(r.Checkpoint(), func(file io.Writer) error {
 		sum := sha256.New()
 		w := io.MultiWriter(file, sum)
@@ -109,22 +125,34 @@ func ReadRecipe(path string) (recipe Recipe, origin Origin, err error) {
 
 // resume puts a new run into the state of a checkpoint.
 func (r *run) resume(header checkpointHeader, body *bufio.Reader) error {
+	r.recipe.Init = cmp.Or(r.recipe.Init, header.Init)
 	if err := r.recipe.Match(header.Recipe, r.Algorithm); err != nil {
 		return err
 	}
 	state := readingState(body)
 	state.collector(r.collector)
 	r.learner.State(state)
-	if _, err := body.Peek(1); state.err != nil || err == nil || len(header.Snapshots) != r.collector.Slots {
+	slots := len(header.Snapshots)
+	if _, err := body.Peek(1); state.err != nil || err == nil || slots > 0 && slots != r.collector.Slots {
 		return errors.New("it is damaged: its state does not fit its settings")
 	}
 	r.history = header.history
 	r.began = time.Now().Add(-time.Duration(header.Seconds * float64(time.Second)))
 
-	// Many small requests stay within a server's limit on frames.
+	r.Recovery.Count += header.Failures
+	if len(header.Snapshots) > 0 {
+		return r.restore(header.Snapshots)
+	}
+	// The seeds follow from the steps so far, so the run does not play its first episodes again.
+	r.Restarted, r.collector.Interrupted = true, true
+	return r.collector.reset(env.NextSeed(r.Seed) + uint64(r.collector.Steps))
+}
+
+// restore puts the slots back in many small requests, which stay within a server's limit on frames.
+func (r *run) restore(snapshots [][]byte) error {
 	const requestBytes = 8 << 20
-	request, size := make([][]byte, len(header.Snapshots)), 0
-	for slot, snapshot := range header.Snapshots {
+	request, size := make([][]byte, len(snapshots)), 0
+	for slot, snapshot := range snapshots {
 		request[slot] = snapshot
 		if size += len(snapshot); size >= requestBytes || slot == len(request)-1 {
 			if err := r.collector.env.Restore(request, r.collector.Batch); err != nil {

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"iter"
 	"math"
 
@@ -17,8 +18,12 @@ type Collector struct {
 	Batch *env.Batch
 	// Steps counts the transitions so far.
 	Steps int
+	// Interrupted means that episodes have been given up since the last transitions. The step that sets it has none
+	// to learn from, and the transitions before it count as truncated.
+	Interrupted bool
 
 	env             env.Env
+	recovery        *Recovery
 	bounds          Bounds
 	actions         []float32
 	obs             *obsStatistics
@@ -29,8 +34,8 @@ type Collector struct {
 	finished        moments   // of the returns since the last takeMeanReturn
 }
 
-// NewCollector resets e, which must autoreset, with the run's training seeds.
-func NewCollector(e env.Env, gamma float64, seed uint64) (*Collector, error) {
+// NewCollector resets e, which must autoreset, with the run's training seeds. The recovery may be nil.
+func NewCollector(e env.Env, gamma float64, seed uint64, recovery *Recovery) (*Collector, error) {
 	spec, slots := e.Spec(), e.Size()
 	bounds, err := boundsOf(spec.Action)
 	if err != nil {
@@ -40,6 +45,7 @@ func NewCollector(e env.Env, gamma float64, seed uint64) (*Collector, error) {
 		Spec: spec, Slots: slots, ObsSize: spec.Observation.Size(), ActionSize: spec.Action.Size(),
 		Batch:      env.NewBatch(e),
 		env:        e,
+		recovery:   recovery,
 		bounds:     bounds,
 		actions:    make([]float32, slots*spec.Action.Size()),
 		obs:        newObsStatistics(spec.Observation),
@@ -47,11 +53,38 @@ func NewCollector(e env.Env, gamma float64, seed uint64) (*Collector, error) {
 		discounted: make([]float64, slots),
 		returns:    make([]float64, slots),
 	}
-	if err := e.Reset(env.Start{Seeds: env.TrainingSeeds(seed, slots)}, c.Batch); err != nil {
+	if err := c.reset(seed); err != nil {
 		return nil, err
 	}
 	c.obs.add(c.Batch.Obs)
-	return c, checkBatch(c.Batch)
+	return c, nil
+}
+
+// reset begins a new episode in every slot.
+func (c *Collector) reset(seed uint64) error {
+	clear(c.returns)
+	clear(c.discounted)
+	if err := c.env.Reset(env.Start{Seeds: env.TrainingSeeds(seed, c.Slots)}, c.Batch); err != nil {
+		return err
+	}
+	return cmp.Or(c.replaceFailed(), checkBatch(c.Batch))
+}
+
+// replaceFailed begins a new episode in each slot that has failed, as far as the recovery allows.
+func (c *Collector) replaceFailed() error {
+	for len(c.Batch.Failures) > 0 {
+		failed := make([]bool, c.Slots)
+		for _, f := range c.Batch.Failures {
+			if err := c.recovery.survive(slotFailure{describeFailure(f), c.Spec.Inexact}); err != nil {
+				return err
+			}
+			failed[f.Slot], c.returns[f.Slot], c.discounted[f.Slot] = true, 0, 0
+		}
+		if err := c.env.Reset(env.Start{Mask: failed}, c.Batch); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Step takes one row of actions per slot, scaled to [-1, 1] and clipped there.
@@ -76,6 +109,10 @@ func (c *Collector) Step(unitActions []float32) error {
 			c.finished.add(c.returns[slot])
 			c.returns[slot], c.discounted[slot] = 0, 0
 		}
+	}
+	c.Interrupted = len(c.Batch.Failures) > 0
+	if c.Interrupted {
+		return cmp.Or(c.replaceFailed(), checkBatch(c.Batch))
 	}
 	return nil
 }

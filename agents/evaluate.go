@@ -18,6 +18,8 @@ type Backend struct {
 	// Listing gives the environment's id, and the size of its evaluations. Only the id is required.
 	Listing env.Listing
 	Options env.Values
+	// Recovery, unless nil, lets training and evaluations go on after a failure of the simulator.
+	Recovery *Recovery
 }
 
 // Open makes a batch. It fills in the configuration's id and options.
@@ -38,6 +40,32 @@ func (b Backend) Spec() (env.Spec, error) {
 // Evaluate has the policy play each episode once. It returns the score that the
 // environment reports, and the environment's spec.
 func (b Backend) Evaluate(
+	ctx context.Context, policy Policy, episodes env.Evaluation,
+) (evaluation.Score, env.Spec, error) {
+	score, spec, err := b.evaluateOnce(ctx, policy, episodes)
+	if err == nil {
+		return score, spec, nil
+	}
+	if err := b.Recovery.survive(err); err != nil {
+		return score, spec, err
+	}
+	if episodes.Episodes == 1 {
+		return b.Evaluate(ctx, policy, episodes)
+	}
+	// An evaluation with a failure has no score. Each half is played again apart, so that the next failure costs less.
+	half := episodes.Episodes / 2
+	first, _, err := b.Evaluate(ctx, policy, env.Evaluation{FirstSeed: episodes.FirstSeed, Episodes: half})
+	if err != nil {
+		return score, spec, err
+	}
+	rest := env.Evaluation{FirstSeed: episodes.FirstSeed + uint64(half), Episodes: episodes.Episodes - half}
+	if score, spec, err = b.Evaluate(ctx, policy, rest); err != nil {
+		return score, spec, err
+	}
+	return evaluation.Join(spec.AllMetrics(), []evaluation.Score{first, score}), spec, nil
+}
+
+func (b Backend) evaluateOnce(
 	ctx context.Context, policy Policy, episodes env.Evaluation,
 ) (score evaluation.Score, spec env.Spec, err error) {
 	if err := cmp.Or(episodes.Check(), context.Cause(ctx)); err != nil {
@@ -91,9 +119,8 @@ func Play(e env.Env, start env.Start, policy Policy, watch func(*env.Batch) erro
 	for {
 		if len(batch.Failures) > 0 {
 			// The score's error names the episode's seed, which the info lacks after a failed reset.
-			if _, err := evaluation.Of(e); err != nil {
-				return err
-			}
+			_, err := evaluation.Of(e)
+			return slotFailure{cmp.Or(err, describeFailure(batch.Failures[0])), e.Spec().Inexact}
 		}
 		if err := checkBatch(batch); err != nil {
 			return err
@@ -110,12 +137,14 @@ func Play(e env.Env, start env.Start, policy Policy, watch func(*env.Batch) erro
 	}
 }
 
-// checkBatch returns an error if a slot has failed, or if a reward or an observation is not finite.
+func describeFailure(f env.Failure) error {
+	return fmt.Errorf("the environment failed in slot %d: %s", f.Slot, f.Message)
+}
+
+// checkBatch returns an error if a reward or an observation is not finite.
 // Such numbers would otherwise surface later, and look like divergence of the agent.
 func checkBatch(batch *env.Batch) error {
 	switch {
-	case len(batch.Failures) > 0:
-		return fmt.Errorf("the environment failed in slot %d: %s", batch.Failures[0].Slot, batch.Failures[0].Message)
 	case !simd.Finite(batch.Reward):
 		return errors.New("the environment gave a reward that is NaN or infinite")
 	case !simd.Finite(batch.Obs) || !simd.Finite(batch.FinalObs):

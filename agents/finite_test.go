@@ -27,7 +27,7 @@ func TestAnEnvironmentIsBlamedForItsNaN(t *testing.T) {
 		"an observation": func(out *env.Batch) { out.Obs[5] = float32(math.Inf(-1)) },
 	} {
 		e := spoilt{must(agenttest.Backend("Aim-v0", nil).Make(env.Config{ID: "Aim-v0", Size: 200})), spoil}
-		collector := must(agents.NewCollector(e, 1, 0))
+		collector := must(agents.NewCollector(e, 1, 0, nil))
 		training := collector.Step(make([]float32, 200*collector.ActionSize))
 		playing := agents.Play(e, env.Start{}, agents.Random(), func(*env.Batch) error { return nil })
 		for _, err := range []error{training, playing} {

@@ -3,6 +3,7 @@ package agents
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/wakegym/wakegym/env"
@@ -75,12 +76,20 @@ func (c *Collector) NewPolicy(actor *nn.Net, squash bool) *NetworkPolicy {
 	return &NetworkPolicy{Description: d, Normalizer: c.obs.Normalizer, Net: actor, Bounds: c.bounds}
 }
 
+// unnamed matches the fields of a Gymnasium Box, whose names say nothing.
+var unnamed = regexp.MustCompile(`^((observation|action)[^ ]*( |$))+$`)
+
+// sameFields tells whether a policy's fields are the environment's, as far as their names can tell.
+func sameFields(trained string, given env.Fields) bool {
+	return trained == given.String() || unnamed.MatchString(trained) || unnamed.MatchString(given.String())
+}
+
 // Start implements [Policy]. The spec may differ from the training environment's in all but its fields.
 func (p *NetworkPolicy) Start(spec env.Spec) error {
-	if p.Observation != spec.Observation.String() || p.Net.Arch().Inputs != spec.Observation.Size() {
+	if !sameFields(p.Observation, spec.Observation) || p.Net.Arch().Inputs != spec.Observation.Size() {
 		return fmt.Errorf("the policy observes %s, but this environment gives %s", p.Observation, spec.Observation)
 	}
-	if p.Action != spec.Action.String() || len(p.Bounds.Low) != spec.Action.Size() {
+	if !sameFields(p.Action, spec.Action) || len(p.Bounds.Low) != spec.Action.Size() {
 		return fmt.Errorf("the policy's action is %s, but this environment takes %s", p.Action, spec.Action)
 	}
 	if p.predictor == nil {

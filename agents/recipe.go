@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,8 @@ type Recipe struct {
 	Agent    string       `json:"agent"`
 	Settings env.Values   `json:"settings"`
 	Seed     uint64       `json:"seed"`
+	// Init is the [NetworkPolicy.Digest] of the policy from which the run started, if it did.
+	Init string `json:"init,omitempty"`
 }
 
 // Match returns an error that names how r differs from the recipe of a saved run of the algorithm.
@@ -31,6 +34,8 @@ func (r Recipe) Match(saved Recipe, a Algorithm) error {
 		return differ("agent", saved.Agent, r.Agent)
 	case r.Seed != saved.Seed:
 		return differ("seed", saved.Seed, r.Seed)
+	case r.Init != saved.Init:
+		return differ("the first policy", cmp.Or(saved.Init, "none"), cmp.Or(r.Init, "none"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved.Settings)) {
 		if was, is := env.Format(saved.Settings[name]), env.Format(r.Settings[name]); was != is {

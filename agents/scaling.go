@@ -46,6 +46,8 @@ type obsStatistics struct {
 	fields   env.Fields
 	elements []moments
 	nextRow  int
+	// frozen keeps the scaling of a saved policy, whose weights suit no other.
+	frozen bool
 }
 
 func newObsStatistics(fields env.Fields) *obsStatistics {
@@ -59,6 +61,9 @@ func newObsStatistics(fields env.Fields) *obsStatistics {
 
 // add updates the statistics with a few rows of a batch. Successive calls cycle through the slots.
 func (s *obsStatistics) add(obs []float32) {
+	if s.frozen {
+		return
+	}
 	size := len(s.elements)
 	rows := len(obs) / size
 	for range min(rows, 32, max(4, statisticsBudget/size)) {

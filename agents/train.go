@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"time"
 
@@ -18,6 +19,9 @@ type Job struct {
 	// Settings override the algorithm's defaults.
 	Settings env.Values
 	Seed     uint64
+	// Init, unless nil, is the policy to start from. The algorithm must come from [Algorithm.ForFineTuning].
+	// A run that is resumed does not need it again.
+	Init *NetworkPolicy
 	// SkipValidation leaves the curve without scores, and keeps the last policy.
 	SkipValidation bool
 
@@ -37,7 +41,8 @@ type Job struct {
 	// and an iteration or a validation that stands between much unsaved work and its checkpoint.
 	Protect func() (done func())
 	// ResumeFrom, unless empty, is a checkpoint of the same recipe. The run
-	// goes on from it, and ends as if it had never stopped.
+	// goes on from it, and ends as if it had never stopped. If the environment has no snapshots,
+	// it goes on with fresh episodes.
 	ResumeFrom string
 	// Origin is kept in the checkpoint.
 	Origin Origin
@@ -77,6 +82,11 @@ type Result struct {
 	Policy *NetworkPolicy
 	// Curve starts before the first update and ends after the last.
 	Curve []Point
+	// Inexact means that the same recipe may give another policy: the environment is inexact,
+	// or the run was resumed with fresh episodes.
+	Inexact bool
+	// Failures counts the failures of the simulator that the run has survived.
+	Failures int
 }
 
 // A run is a job in progress.
@@ -100,6 +110,8 @@ type history struct {
 	BestReturn float64 `json:"best_return"`
 	// Pending holds the next point's diagnostics, if its validation was interrupted.
 	Pending []Diagnostic `json:"pending,omitempty"`
+	// Restarted means that the run has been resumed with fresh episodes.
+	Restarted bool `json:"restarted,omitempty"`
 }
 
 // Train runs the job to the end of its budget, or until ctx ends.
@@ -108,6 +120,7 @@ func (j Job) Train(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	j.Recovery = cmp.Or(j.Recovery, &Recovery{Left: DefaultMaxFailures})
 	r := &run{Job: j, common: env.Fill[Common](resolved), began: time.Now()}
 	e, err := j.Open(env.Config{Size: r.common.Envs})
 	if err != nil {
@@ -116,11 +129,21 @@ func (j Job) Train(ctx context.Context) (Result, error) {
 	defer e.Close()
 	settings := j.Algorithm.WithoutOff(inEffect(j.Algorithm.Options, resolved))
 	r.recipe = Recipe{Env: e.Spec().Identity, Agent: j.Algorithm.Name, Settings: settings, Seed: j.Seed}
-	if r.collector, err = NewCollector(e, r.common.Gamma, j.Seed); err != nil {
+	if r.collector, err = NewCollector(e, r.common.Gamma, j.Seed, j.Recovery); err != nil {
 		return Result{}, err
+	}
+	r.collector.obs.frozen = env.Fill[FineTuning](resolved).FromPolicy()
+	if j.ResumeFrom == "" && r.collector.obs.frozen != (j.Init != nil) {
+		return Result{}, errors.New("a job's Init and an algorithm from ForFineTuning need each other")
 	}
 	if r.learner, err = j.Algorithm.New(r.collector, resolved, j.Seed); err != nil {
 		return Result{}, err
+	}
+	if j.Init != nil {
+		r.recipe.Init = j.Init.Digest()
+		if err := r.startFrom(j.Init); err != nil {
+			return Result{}, err
+		}
 	}
 	if j.ResumeFrom != "" {
 		err = readCheckpoint(j.ResumeFrom, r.resume)
@@ -134,7 +157,7 @@ func (j Job) Train(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	policy, err := DecodePolicy(r.Best)
-	return Result{Policy: policy, Curve: r.Curve}, err
+	return Result{Policy: policy, Curve: r.Curve, Inexact: e.Spec().Inexact || r.Restarted, Failures: j.Recovery.Count}, err
 }
 
 func (r *run) loop(ctx context.Context) error {
@@ -222,8 +245,8 @@ func (r *run) validate(ctx context.Context) error {
 		Diagnostics: r.Pending,
 	})
 	r.Pending = nil
-	// The untrained policy starts the curve, but is never the result.
-	if r.collector.Steps == 0 || r.Best != nil && score.MeanReturn < r.BestReturn {
+	// An untrained policy starts the curve, but is never the result.
+	if r.collector.Steps == 0 && r.Init == nil || r.Best != nil && score.MeanReturn < r.BestReturn {
 		return nil
 	}
 	policy.Recipe, policy.Steps = r.recipe, r.collector.Steps

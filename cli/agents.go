@@ -5,6 +5,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/agents/registry"
 )
 
@@ -12,7 +13,7 @@ func (p *program) agentsCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:   "agents",
 		Usage:  "list the agents' settings, with their defaults for an environment",
-		Flags:  []urfave.Flag{p.envFlag()},
+		Flags:  []urfave.Flag{p.envFlag(), setFlag()},
 		Action: p.agents,
 	}
 }
@@ -22,8 +23,15 @@ func (p *program) agents(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
+	options, err := d.Options.Parse(c.StringSlice("set"))
+	if err == nil {
+		_, err = d.Options.Resolve(options)
+	}
+	if err != nil {
+		return err
+	}
 	for _, a := range registry.Algorithms() {
-		if a, err = registry.Algorithm(a.Name, d, nil); err != nil {
+		if a, err = registry.Algorithm(a.Name, d, options); err != nil {
 			return err
 		}
 		if err := optionTable(a.Name+" on "+d.ID, a.Options).print(p.stdout); err != nil {
@@ -31,5 +39,5 @@ func (p *program) agents(c *urfave.Context) error {
 		}
 		fmt.Fprintln(p.stdout)
 	}
-	return nil
+	return optionTable("with train --init", agents.FineTuningOptions()).print(p.stdout)
 }

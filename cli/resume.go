@@ -40,7 +40,7 @@ func readRun(dir *runDir) (*savedRun, error) {
 				path, r.FormatVersion, resultVersion)
 		}
 		identity := env.Identity{ID: r.Env, Options: r.Options, Fingerprint: r.Fingerprint}
-		recipe := agents.Recipe{Env: identity, Agent: r.Agent, Settings: r.Settings, Seed: r.Seed}
+		recipe := agents.Recipe{Env: identity, Agent: r.Agent, Settings: r.Settings, Seed: r.Seed, Init: r.Init}
 		return &savedRun{recipe, r.Origin, r}, nil
 	}
 	if dir.resuming && dir.has(checkpointFile) {
@@ -106,6 +106,10 @@ func matchSaved(job agents.Job, saved *savedRun) (env.Spec, error) {
 		return spec, err
 	}
 	wanted := agents.Recipe{Env: spec.Identity, Agent: job.Algorithm.Name, Settings: settings, Seed: job.Seed}
+	wanted.Init = saved.Init
+	if job.Init != nil {
+		wanted.Init = job.Init.Digest()
+	}
 	return spec, wanted.Match(saved.Recipe, job.Algorithm)
 }
 

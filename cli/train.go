@@ -10,7 +10,6 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/agents"
-	"github.com/wakegym/wakegym/agents/registry"
 	"github.com/wakegym/wakegym/env"
 )
 
@@ -26,6 +25,9 @@ func (p *program) trainCommand() *urfave.Command {
 			&urfave.StringFlag{Name: "hidden", Usage: "the hidden layers' `WIDTHS`, such as 64,64"},
 			&urfave.StringFlag{Name: "batch-size", Usage: "`N` transitions per gradient step"},
 			&urfave.StringSliceFlag{Name: "hp", Usage: "a setting of the agent, as `name=value`; see wakegym agents"},
+			&urfave.StringFlag{Name: "init", Usage: "start from the policy of this `RUN`, with its environment and agent"},
+			&urfave.IntFlag{Name: "max-failures", Value: agents.DefaultMaxFailures,
+				Usage: "how often a simulator that fails is replaced"},
 			&urfave.StringFlag{Name: "out", Usage: "save the run in `DIR` (default: a new one under runs)"},
 			&urfave.BoolFlag{Name: "resume", Usage: "go on from the checkpoint in --out, with that run's settings"},
 			&urfave.BoolFlag{Name: anyBuildFlag, Usage: "resume a run that another build of this program made"},
@@ -56,10 +58,20 @@ type trainReport struct {
 	PolicySteps int           `json:"policy_steps"`
 	Out         string        `json:"out"`
 	Origin      agents.Origin `json:"origin,omitzero"`
+	// Init is the digest of the policy from which the run started.
+	Init string `json:"init,omitempty"`
+	// Inexact means that the same command may give another policy, and Failures how often a simulator was replaced.
+	Inexact  bool `json:"inexact,omitempty"`
+	Failures int  `json:"failures,omitempty"`
 }
 
 func (p *program) train(c *urfave.Context) error {
-	name := fmt.Sprintf("%s-%s-%d", c.String("env"), c.String("agent"), c.Uint64("seed"))
+	first, err := p.readInit(c)
+	if err != nil {
+		return err
+	}
+	recipe := recipeOf(c, first, nil)
+	name := fmt.Sprintf("%s-%s-%d", recipe.Env.ID, recipe.Agent, recipe.Seed)
 	dir, err := p.newRunDir(c.String("out"), name, c.Bool("resume"))
 	if err != nil {
 		return err
@@ -77,7 +89,7 @@ func (p *program) train(c *urfave.Context) error {
 		return err
 	}
 	defer conn.close()
-	job, err := p.job(c, conn, saved)
+	job, err := p.job(c, conn, first, saved)
 	if err == nil && dir.retrying {
 		saved, err = p.retriedRun(job, dir)
 	}
@@ -106,52 +118,6 @@ func (p *program) train(c *urfave.Context) error {
 	}
 	p.setOutcome("")
 	return p.printRun(c, finished)
-}
-
-// job returns the training job that the flags describe. What they leave open comes from the saved run, if any.
-func (p *program) job(c *urfave.Context, conn *connection, saved *savedRun) (job agents.Job, err error) {
-	recipe := agents.Recipe{}
-	if saved != nil {
-		recipe = saved.Recipe
-		recipe.Env = conn.migrateSplit(recipe.Env)
-	}
-	given := func(flag string) bool { return saved == nil || c.IsSet(flag) }
-	if given("env") {
-		recipe.Env.ID = c.String("env")
-	}
-	if given("agent") {
-		recipe.Agent = c.String("agent")
-	}
-	if given("seed") {
-		recipe.Seed = c.Uint64("seed")
-	}
-	job.Seed = recipe.Seed
-	d, err := conn.envs.Find(recipe.Env.ID)
-	if err != nil {
-		return job, err
-	}
-	local := p.localDefinition(d.ID)
-	if job.Algorithm, err = registry.Algorithm(recipe.Agent, local, nil); err != nil {
-		return job, err
-	}
-	if err := checkNotSwapped(c, d.Options, job.Algorithm.Options); err != nil {
-		return job, err
-	}
-	if job.Backend, err = conn.backend(c, d.ID, recipe.Env.Options); err != nil {
-		return job, err
-	}
-	if job.Algorithm, err = registry.Algorithm(recipe.Agent, local, job.Options); err != nil {
-		return job, err
-	}
-	p.noteUnusedFiles(c, d.Options, job.Options)
-	if saved != nil && saved.Agent == recipe.Agent {
-		job.Algorithm.Options, err = job.Algorithm.Options.WithDefaults(job.Algorithm.Off.With(saved.Settings))
-		if err != nil {
-			return job, err
-		}
-	}
-	job.Settings, err = job.Algorithm.Options.Parse(settingsOf(c, "steps", "envs", "hidden", "batch-size"))
-	return job, err
 }
 
 // runTraining runs the job under a progress bar, and saves its policy.
@@ -219,6 +185,7 @@ func (p *program) testAndSave(
 		Agent: job.Algorithm.Name, Settings: result.Policy.Settings, Seed: job.Seed,
 		Steps: last.Steps, Updates: last.Updates, Seconds: last.Seconds, PolicySteps: result.Policy.Steps,
 		Out: dir.path, Origin: job.Origin,
+		Init: result.Policy.Init, Inexact: result.Inexact, Failures: job.Recovery.Count,
 	}
 	return r, dir.write(resultFile, func() ([]byte, error) {
 		object, err := withMetrics(score, r)
@@ -235,5 +202,14 @@ func (p *program) printRun(c *urfave.Context, r *trainReport) error {
 	}
 	err := p.printReport(&r.report)
 	fmt.Fprintf(p.stdout, "trained for %d steps in %.1f s; saved in %s\n", r.Steps, r.Seconds, r.Out)
+	if r.Init != "" && r.PolicySteps == 0 {
+		fmt.Fprintln(p.stdout, "no later policy did better in validation than the first, so that one is saved")
+	}
+	if r.Failures > 0 {
+		fmt.Fprintf(p.stdout, "failures after which the simulator was replaced: %d\n", r.Failures)
+	}
+	if r.Inexact {
+		fmt.Fprintln(p.stdout, "this run is not exact: the same command may give another policy")
+	}
 	return err
 }

@@ -25,6 +25,17 @@ func (conn *connection) migrateSplit(stored env.Identity) env.Identity {
 	return stored
 }
 
+// carriedOptions returns the options of a stored policy for an environment. Another than its own gets those that it has.
+func carriedOptions(stored env.Identity, to env.Listing) env.Values {
+	options := stored.Options
+	for name := range stored.Options {
+		if stored.ID != to.ID && !to.Options.Has(name) {
+			options = options.Without(name)
+		}
+	}
+	return options
+}
+
 // trainingSpec returns the spec of the policy's own options on the backend's server, or the zero spec if they fail.
 // Its fingerprint differs from the policy's if a name now stands for another file.
 func trainingSpec(backend agents.Backend, policy *agents.NetworkPolicy) env.Spec {

@@ -23,6 +23,11 @@ func Backend(id string, options env.Values) agents.Backend {
 	return agents.Backend{Make: local, Listing: env.Listing{ID: id}, Options: options}
 }
 
+// BackendOf returns a definition, run in this process.
+func BackendOf(d env.Definition) agents.Backend {
+	return agents.Backend{Make: pool.Local(env.Registry{d}), Listing: d.Listing}
+}
+
 // treadmill is Counter-v0 with nothing to see. Every state is alike, so under a
 // discount γ each is worth 1 / (1 − γ), unless the time-out is taken for an end.
 func treadmill() env.Definition {
@@ -49,7 +54,7 @@ func Learner(
 	e, err := backend.Open(env.Config{Size: common.Envs})
 	must(t, err)
 	t.Cleanup(func() { e.Close() })
-	collector, err := agents.NewCollector(e, common.Gamma, 0)
+	collector, err := agents.NewCollector(e, common.Gamma, 0, nil)
 	must(t, err)
 	learner, err := a.New(collector, resolved, 0)
 	must(t, err)
@@ -82,6 +87,8 @@ func Run(t *testing.T, a agents.Algorithm, settings env.Values) {
 	t.Run("it learns from a picture", func(t *testing.T) { learns(t, full, true) })
 	t.Run("the seed alone decides the policy", func(t *testing.T) { seedDecides(t, short) })
 	t.Run("a resumed run ends like an unbroken one", func(t *testing.T) { resumes(t, short) })
+	t.Run("it keeps what its first policy knows", func(t *testing.T) { fineTunes(t, full) })
+	t.Run("it learns from a simulator that fails", func(t *testing.T) { survives(t, full) })
 	t.Run("an iteration allocates nothing", func(t *testing.T) {
 		learner, c := Learner(t, a, short.Backend, settings.With(env.Values{"steps": 1e6}))
 		Iterate(t, learner, c, 6000)
@@ -104,6 +111,43 @@ func learns(t *testing.T, job agents.Job, picture bool) {
 	must(t, err)
 	if untrained := result.Curve[0].Validation.MeanReturn; !(math.Abs(score.MeanReturn) <= math.Abs(untrained)/20) {
 		t.Errorf("the return went from %.3f to %.3f; the best is 0", untrained, score.MeanReturn)
+	}
+}
+
+func fineTunes(t *testing.T, job agents.Job) {
+	job.Backend = Backend("Aim-v0", nil)
+	first, err := job.Train(t.Context())
+	must(t, err)
+	job.Algorithm, err = job.Algorithm.ForFineTuning()
+	must(t, err)
+	job.Init, job.Seed, job.Settings = first.Policy, 1, job.Settings.With(env.Values{"steps": 6000, "validations": 20})
+	second, err := job.Train(t.Context())
+	must(t, err)
+	best := first.Curve[0].Validation.MeanReturn
+	for _, point := range first.Curve {
+		best = max(best, point.Validation.MeanReturn)
+	}
+	if start := second.Curve[0].Validation.MeanReturn; start != best {
+		t.Errorf("it starts at a return of %v, and the first policy has %v", start, best)
+	}
+	floor := best + first.Curve[0].Validation.MeanReturn/20
+	for _, point := range second.Curve {
+		if !(point.Validation.MeanReturn >= floor) {
+			t.Errorf("after %d steps the return has fallen from %.2f to %.2f", point.Steps, best, point.Validation.MeanReturn)
+		}
+	}
+	resumes(t, job)
+}
+
+func survives(t *testing.T, job agents.Job) {
+	job.Backend = BackendOf(Flaky(Aim(), func(step int64, _ uint64) bool { return step%400 == 1 }))
+	job.Recovery = &agents.Recovery{Left: 1000}
+	result, err := job.Train(t.Context())
+	must(t, err)
+	untrained, last := result.Curve[0], result.Curve[len(result.Curve)-1]
+	if !(last.Validation.MeanReturn > untrained.Validation.MeanReturn/20) || result.Failures < last.Steps/400 {
+		t.Errorf("the return went from %.3f to %.3f, with %d failures in %d steps",
+			untrained.Validation.MeanReturn, last.Validation.MeanReturn, result.Failures, last.Steps)
 	}
 }
 
@@ -145,7 +189,7 @@ func resumes(t *testing.T, job agents.Job) {
 			t.Fatalf("stopping gives %v", err)
 		}
 		stop()
-		job.ResumeFrom = path
+		job.ResumeFrom, job.Init = path, nil
 	}
 	job.Progress, job.Checkpoint = nil, nil
 	if !bytes.Equal(train(t, job), want) {

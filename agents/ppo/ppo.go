@@ -36,13 +36,15 @@ func Algorithm() agents.Algorithm {
 		CriticLoss: "mse", HuberDelta: 1,
 	}
 	return agents.Algorithm{Name: "ppo", Options: env.Declare(defaults),
+		FineTuned: env.Values{"log_std": -2.0},
 		New: func(c *agents.Collector, resolved env.Values, seed uint64) (agents.Learner, error) {
-			return newLearner(c, env.Fill[Settings](resolved), seed)
+			return newLearner(c, env.Fill[Settings](resolved), env.Fill[agents.FineTuning](resolved), seed)
 		}}
 }
 
 type learner struct {
 	Settings
+	agents.FineTuning
 	collector *agents.Collector
 	random    *env.Random
 	policy    *agents.NetworkPolicy
@@ -58,7 +60,7 @@ type learner struct {
 	team    par.Team
 }
 
-func newLearner(c *agents.Collector, s Settings, seed uint64) (*learner, error) {
+func newLearner(c *agents.Collector, s Settings, f agents.FineTuning, seed uint64) (*learner, error) {
 	s.Rollout = min(s.Rollout, (s.Steps+c.Slots-1)/c.Slots)
 	s.BatchSize = min(s.BatchSize, s.Rollout*c.Slots)
 	if err := agents.CheckBuffer("rollout and envs", s.Rollout*c.Slots*(c.ObsSize+c.ActionSize+8)); err != nil {
@@ -66,6 +68,7 @@ func newLearner(c *agents.Collector, s Settings, seed uint64) (*learner, error) 
 	}
 	l := &learner{
 		Settings:   s,
+		FineTuning: f,
 		collector:  c,
 		random:     env.NewRandom("ppo", seed),
 		logStd:     slices.Repeat([]float32{float32(s.LogStd)}, c.ActionSize),
@@ -90,8 +93,8 @@ func (l *learner) Updates() int                  { return l.updates }
 
 // Iterate collects one rollout, and learns from it for some epochs (Algorithm 1 in the paper).
 func (l *learner) Iterate() error {
-	rate := l.RateAt(l.collector.Steps)
-	if err := l.collect(); err != nil {
+	rate, actorFactor := l.RateAt(l.collector.Steps), l.ActorFactor(l.collector.Steps, l.Steps)
+	if err := l.collect(); err != nil || l.rollout.size == 0 {
 		return err
 	}
 	r := l.rollout
@@ -109,7 +112,7 @@ func (l *learner) Iterate() error {
 		l.random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 		for i := range minibatches {
 			lo, hi := par.Span(i, minibatches, len(order))
-			l.update.run(order[lo:hi], rate)
+			l.update.run(order[lo:hi], rate, actorFactor)
 			l.updates++
 		}
 	}

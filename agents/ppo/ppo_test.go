@@ -141,6 +141,6 @@ func BenchmarkUpdate(b *testing.B) {
 	l := learned.(*learner)
 	b.ReportAllocs()
 	for b.Loop() {
-		l.update.run(l.rollout.order[:l.BatchSize], 1e-5)
+		l.update.run(l.rollout.order[:l.BatchSize], 1e-5, 1)
 	}
 }

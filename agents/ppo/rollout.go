@@ -65,7 +65,8 @@ func (l *learner) collect() error {
 		actions := env.Row(r.actions, step, c.Slots*c.ActionSize)
 		l.means.Predict(actions, obs)
 		l.explore(actions, env.Row(r.logProbs, step, c.Slots))
-		if err := c.Step(actions); err != nil {
+		// After an interruption the rollout ends here, and its last observations stand for what would have followed.
+		if err := c.Step(actions); err != nil || c.Interrupted {
 			return err
 		}
 		copy(r.rewards[r.size:], c.Batch.Reward)

@@ -16,8 +16,8 @@ type update struct {
 	// Stored so that running them does not allocate.
 	onShard, onModel func(int)
 
-	minibatch  []int // indices into the rollout
-	rate       float32
+	minibatch  []int      // indices into the rollout
+	rates      [2]float32 // the actor's and the critic's
 	inverseStd []float32
 	logStdGrad []float32
 	totals     totals // over this epoch
@@ -59,16 +59,16 @@ func newUpdate(l *learner) *update {
 	return u
 }
 
-func (u *update) run(minibatch []int, rate float32) {
-	u.rate = rate
+func (u *update) run(minibatch []int, rate, actorFactor float32) {
+	u.rates = [2]float32{rate * actorFactor, rate}
 	u.gradients(minibatch)
 	u.team.Run(2, u.onModel)
-	u.logStdAdam.Step(u.logStd, u.logStdGrad, rate, 1)
+	u.logStdAdam.Step(u.logStd, u.logStdGrad, u.rates[0], 1)
 }
 
 // optimizerStep steps the actor if i is 0, and the critic if it is 1.
 func (u *update) optimizerStep(i int) {
-	[...]*agents.Model{u.actor, u.critic}[i].OptimizerStep(u.rate, float32(u.MaxGradNorm))
+	[...]*agents.Model{u.actor, u.critic}[i].OptimizerStep(u.rates[i], float32(u.MaxGradNorm))
 }
 
 // gradients sets the gradients of both networks and of log σ.

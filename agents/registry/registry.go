@@ -23,6 +23,12 @@ const Planner = "planner"
 // Algorithms returns every algorithm, with its own defaults.
 func Algorithms() []agents.Algorithm { return []agents.Algorithm{ppo.Algorithm(), sac.Algorithm()} }
 
+// Settings declares those of the named algorithm, or none if there is no such algorithm.
+func Settings(name string) env.Options {
+	a, _ := Algorithm(name, env.Definition{}, nil)
+	return a.Options
+}
+
 // Algorithm returns the named algorithm with the defaults that suit d with those options.
 func Algorithm(name string, d env.Definition, options env.Values) (agents.Algorithm, error) {
 	tuned := d.Tuned[name]

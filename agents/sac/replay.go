@@ -40,6 +40,15 @@ func (r *replayBuffer) add(t transition) {
 	r.added++
 }
 
+// truncate ends the episodes of the latest transitions, so that no return is summed past them.
+func (r *replayBuffer) truncate(latest int) {
+	for i := r.added - min(latest, r.size()); i < r.added; i++ {
+		if row := env.Row(r.rows, i%r.capacity, r.rowSize); row[1] == 0 {
+			row[1] = -1
+		}
+	}
+}
+
 // at returns a view of transition i, which is below size.
 func (r *replayBuffer) at(i int) transition {
 	row := env.Row(r.rows, i, r.rowSize)

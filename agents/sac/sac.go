@@ -35,13 +35,15 @@ func Algorithm() agents.Algorithm {
 		Tau: 0.02, Temperature: 0.05, TargetEntropy: -2.5,
 	}
 	return agents.Algorithm{Name: "sac", Options: env.Declare(defaults), Off: env.Values{"bias_cost": 0.0},
+		FineTuned: env.Values{"temperature": 0.003},
 		New: func(c *agents.Collector, resolved env.Values, seed uint64) (agents.Learner, error) {
-			return newLearner(c, env.Fill[Settings](resolved), seed)
+			return newLearner(c, env.Fill[Settings](resolved), env.Fill[agents.FineTuning](resolved), seed)
 		}}
 }
 
 type learner struct {
 	Settings
+	agents.FineTuning
 	collector *agents.Collector
 	random    *env.Random
 	policy    *agents.NetworkPolicy
@@ -55,6 +57,7 @@ type learner struct {
 	logAlphaAdam     *nn.Adam
 	updates          int
 	update           *update
+	anchor           anchor
 
 	// Scratch for acting.
 	predictor                *agents.Predictor
@@ -62,13 +65,17 @@ type learner struct {
 	exploration              *squashedGaussian
 }
 
-func newLearner(c *agents.Collector, s Settings, seed uint64) (*learner, error) {
+func newLearner(c *agents.Collector, s Settings, f agents.FineTuning, seed uint64) (*learner, error) {
 	s.WarmUp = min(s.WarmUp, s.Steps/5)
+	if f.FromPolicy() {
+		s.WarmUp = min(s.WarmUp, int(f.CriticShare*float64(s.Steps))/5)
+	}
 	if err := agents.CheckBuffer("batch_size and the observation", 4*s.BatchSize*c.ObsSize); err != nil {
 		return nil, err
 	}
 	l := &learner{
 		Settings:     s,
+		FineTuning:   f,
 		collector:    c,
 		random:       env.NewRandom("sac", seed),
 		buffer:       newReplayBuffer(c.ObsSize, c.ActionSize, min(s.BufferSize, s.Steps+c.Slots), s.BufferMB<<20),
@@ -92,6 +99,11 @@ func newLearner(c *agents.Collector, s Settings, seed uint64) (*learner, error) 
 		}
 		l.targets[i].SoftUpdate(l.critics[i].Net, 1)
 	}
+	if f.FromPolicy() {
+		if l.anchor.actor, err = s.NewModel(c.Spec, 0, 2*c.ActionSize, l.random, 0.01); err != nil {
+			return nil, err
+		}
+	}
 	l.predictor = agents.NewPredictor(l.actor.Net)
 	l.policy = c.NewPolicy(l.actor.Net, true)
 	l.update = newUpdate(l)
@@ -104,9 +116,12 @@ func (l *learner) Updates() int                  { return l.updates }
 // Iterate takes one step in every slot, stores the transitions, and takes gradient steps once the warm-up is over.
 func (l *learner) Iterate() error {
 	c := l.collector
+	if c.Interrupted {
+		l.buffer.truncate(c.Slots)
+	}
 	copy(l.obs, c.Batch.Obs)
 	l.explore()
-	if err := c.Step(l.exploration.actions); err != nil {
+	if err := c.Step(l.exploration.actions); err != nil || c.Interrupted {
 		return err
 	}
 	for slot, next := range c.Successors() {
@@ -117,7 +132,7 @@ func (l *learner) Iterate() error {
 		return nil
 	}
 	for range l.UpdatesPerStep {
-		l.update.run(l.RateAt(c.Steps - c.Slots))
+		l.update.run(l.RateAt(c.Steps-c.Slots), l.ActorFactor(c.Steps-c.Slots, l.Steps))
 		l.updates++
 	}
 	return nil
@@ -125,7 +140,7 @@ func (l *learner) Iterate() error {
 
 // explore samples an action for each slot.
 func (l *learner) explore() {
-	if l.collector.Steps < l.WarmUp {
+	if l.collector.Steps < l.WarmUp && !l.FromPolicy() {
 		for i := range l.exploration.actions {
 			l.exploration.actions[i] = float32(l.random.Uniform(-1, 1))
 		}
@@ -134,6 +149,9 @@ func (l *learner) explore() {
 	l.policy.Normalizer.Apply(l.normalized, l.obs)
 	l.predictor.Predict(l.outputs, l.normalized)
 	l.exploration.sample(l.outputs, l.random)
+	if l.ActorFactor(l.collector.Steps, l.Steps) < float32(l.ActorRate) {
+		l.widenExploration()
+	}
 }
 
 func (l *learner) Diagnostics() []agents.Diagnostic {
@@ -155,6 +173,10 @@ func (l *learner) State(s *agents.State) {
 	s.Models(l.actor, l.critics[0], l.critics[1], l.targets[0], l.targets[1])
 	s.Floats(l.logAlpha)
 	s.Adam(l.logAlphaAdam)
+	if l.FromPolicy() {
+		s.Models(l.anchor.actor)
+		s.Count(&l.anchor.updates)
+	}
 	s.Count(&l.buffer.added)
 	s.Floats(l.buffer.rows[:l.buffer.size()*l.buffer.rowSize])
 }

@@ -8,8 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/agents/agenttest"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
 	"github.com/wakegym/wakegym/internal/simd"
 )
 
@@ -72,6 +74,29 @@ func TestAnNStepTransitionStaysWithinItsEpisodeAndTheBuffer(t *testing.T) {
 	}
 	if cutByBuffer == 0 || cutByBuffer > 2*c.Slots {
 		t.Errorf("%d transitions stop short, where only those of the last two steps may", cutByBuffer)
+	}
+}
+
+func TestNoReturnIsSummedAcrossAFailure(t *testing.T) {
+	flaky := agenttest.Flaky(envtest.Counter(), func(step int64, _ uint64) bool { return step%97 == 0 })
+	e, err := agenttest.BackendOf(flaky).Open(env.Config{Size: 8})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
+	c, _ := agents.NewCollector(e, 0.5, 0, &agents.Recovery{Left: 100})
+	resolved, _ := Algorithm().Options.Resolve(small())
+	learned, _ := Algorithm().New(c, resolved, 0)
+	agenttest.Iterate(t, learned, c, 1000)
+	buffer := learned.(*learner).buffer
+	for i := range buffer.size() {
+		joined, _ := buffer.nStep(i, 3, c.Slots, 0.5)
+		if steps := float64(joined.next[0] - joined.obs[0]); float64(joined.reward) != 2-2*math.Pow(0.5, steps) {
+			t.Fatalf("transition %d is %+v", i, joined)
+		}
+	}
+	if buffer.size() != 1000-10*8 {
+		t.Errorf("%d transitions are left of 1,000 after ten failures", buffer.size())
 	}
 }
 
@@ -155,7 +180,7 @@ func BenchmarkUpdate(b *testing.B) {
 				agenttest.Iterate(b, l, c, 1001)
 				b.ReportAllocs()
 				for b.Loop() {
-					l.(*learner).update.run(3e-4)
+					l.(*learner).update.run(3e-4, 1)
 				}
 				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "updates/s")
 				b.ReportMetric(float64(b.N*batch)/b.Elapsed().Seconds(), "rows/s")

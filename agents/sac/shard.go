@@ -13,8 +13,8 @@ type update struct {
 	phases []par.Loop
 	team   par.Team
 
-	rate, alpha float32
-	seed        uint64 // of this step's random draws
+	rate, actorRate, alpha float32
+	seed                   uint64 // of this step's random draws
 }
 
 // A shard is the part of a minibatch that one core takes at a time. Each array of two has an entry per critic. Each

@@ -70,15 +70,15 @@ func (u *update) algorithm() []par.Loop {
 					grad[k], grad[actionSize+k] = s.policy.backward(at, s.actionGrad[0][at]+s.actionGrad[1][at], weight*u.alpha)
 				}
 			}
-			s.actorLoss, s.entropy = loss, entropy
+			s.actorLoss, s.entropy = loss+u.anchor.addCost(s, weight), entropy
 			u.actor.Backward(s.index, s.outputGrad)
 		}),
 		once(func() {
-			u.actor.OptimizerStep(u.rate, 0)
+			u.actor.OptimizerStep(u.actorRate, 0)
 
 			// Update the temperature (equation 18, in log α): it rises while the entropy is below its target.
 			grad := [1]float32{float32(u.means().entropy - u.TargetEntropy*float64(actionSize))}
-			u.logAlphaAdam.Step(u.logAlpha, grad[:], u.rate, 1)
+			u.logAlphaAdam.Step(u.logAlpha, grad[:], u.actorRate, 1)
 		}),
 	}
 }
@@ -104,9 +104,10 @@ func (u *update) addBiasCost(s *shard, weight float32) (loss float64) {
 	return loss
 }
 
-// run takes one gradient step at the given learning rate.
-func (u *update) run(rate float32) {
-	u.rate = rate
+// run takes one gradient step at the given learning rate, of which the actor and the temperature get a fraction.
+func (u *update) run(rate, actorFactor float32) {
+	u.rate, u.actorRate = rate, rate*actorFactor
+	u.anchor.advance(u.actor, actorFactor)
 	u.alpha = float32(math.Exp(float64(u.logAlpha[0])))
 	u.seed = u.random.Uint64()
 	u.team.RunAll(u.phases)
