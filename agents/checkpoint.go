@@ -38,8 +38,7 @@ func (r *run) snapshots() ([][]byte, error) {
 		return nil, nil
 	}
 	snapshots, err := r.collector.env.Snapshot(nil)
-	refusal, refused := errors.AsType[*env.Error](err)
-	if refused && refusal.Code != env.LimitExceeded && refusal.Code != env.Internal {
+	if errors.Is(err, errors.ErrUnsupported) {
 		return nil, nil
 	}
 	return snapshots, err
@@ -141,7 +140,9 @@ func (r *run) resume(header checkpointHeader, body *bufio.Reader) error {
 
 	r.Recovery.Count += header.Failures
 	if len(header.Snapshots) > 0 {
-		return r.restore(header.Snapshots)
+		if err := r.restore(header.Snapshots); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
 	}
 	// The seeds follow from the steps so far, so the run does not play its first episodes again.
 	r.Restarted, r.collector.Interrupted = true, true

@@ -98,12 +98,8 @@ func (b Backend) openEvaluation(episodes env.Evaluation) (env.Env, error) {
 // InSample tells whether the episode with that seed plays in frames of a record that the agent may have seen: in
 // training or, for a test episode, in the validations that chose its policy.
 func InSample(trained, scored env.Spec, seed uint64) bool {
-	seen, record := trained.Record, scored.Record
-	if scored.InSample || seen == nil || record == nil || seen.Digest != record.Digest {
-		return scored.InSample
-	}
-	played := record.StretchOf(seed)
-	return seen.Training.Overlaps(played) || seed >= env.FirstTestSeed && seen.Validation.Overlaps(played)
+	met := func(record env.Record) bool { return trained.HasMet(record, seed) }
+	return scored.InSample || slices.ContainsFunc(scored.AllRecords(), met)
 }
 
 // Play resets the evaluation e, and steps it until no slot is active. It calls watch after the

@@ -53,11 +53,11 @@ func TestARunGivesUpOnASimulatorThatKeepsFailing(t *testing.T) {
 	}
 }
 
-// A noSnapshots is a batch of a server that does not know that request.
+// A noSnapshots is a batch of a server that does not offer them.
 type noSnapshots struct{ env.Env }
 
 func (noSnapshots) Snapshot([]bool) ([][]byte, error) {
-	return nil, env.Errorf(env.BadRequest, "unknown op")
+	return nil, env.Errorf(env.Unsupported, "no snapshots")
 }
 
 func TestARunWithoutSnapshotsResumesWithFreshEpisodes(t *testing.T) {

@@ -66,7 +66,7 @@ func (e encoderCheckedPolicy) Start(spec env.Spec) error {
 	name := cmp.Or[any](policy.Env.Options[option], scenario.DefaultEncoder)
 	sameBuiltin := spec.Encoder.Builtin && spec.ID == policy.Env.ID && spec.Options[option] == policy.Env.Options[option]
 	switch {
-	case digest == spec.Encoder.Digest, digest == "" && sameBuiltin:
+	case spec.Encoder.Within(digest), digest == "" && sameBuiltin:
 		return nil
 	case digest == "":
 		return fmt.Errorf("the policy was trained through the encoder %v, and cannot be shown to get the same one here; "+
@@ -79,7 +79,7 @@ func (e encoderCheckedPolicy) Start(spec env.Spec) error {
 // inSample tells whether episodes play in frames that training met. For a baseline, policy is nil.
 func inSample(backend agents.Backend, spec env.Spec, policy *agents.NetworkPolicy, episodes env.Evaluation) bool {
 	trained := spec
-	if spec.Record != nil && policy != nil && policy.Env.Fingerprint != spec.Fingerprint {
+	if spec.AllRecords() != nil && policy != nil && policy.Env.Fingerprint != spec.Fingerprint {
 		if own := trainingSpec(backend, policy); own.Fingerprint == policy.Env.Fingerprint {
 			trained = own
 		}
