@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math"
 	"strconv"
+	"unicode/utf8"
 )
 
 // A plainParser reads the lines that hold just what the header announces, without allocating. It is only a shortcut:
@@ -139,7 +140,8 @@ func (p *plainParser) parseLine(text []byte, at, cells int, mark byte, r *row) (
 // skipText returns the end of a cell that is no number, or the place of a quote in it.
 func (p *plainParser) skipText(text []byte, at int, isQuoted bool) int {
 	for ; text[at] != '\n' && text[at] != '"'; at++ {
-		if !isQuoted && (text[at] == p.separator || p.separator == ' ' && p.blanks[text[at]]) {
+		mayBeSpace := p.blanks[text[at]] || text[at] < ' ' || text[at] >= utf8.RuneSelf
+		if !isQuoted && (text[at] == p.separator || p.separator == ' ' && mayBeSpace) {
 			break
 		}
 	}

@@ -32,6 +32,8 @@ func FuzzPlainLines(f *testing.F) {
 	f.Add("a,1.5,-2,3e2,nan,0", uint8(2), false)
 	f.Add(`"a b";1,5; 2 ;"3";;1;`, uint8(0), true)
 	f.Add(" 7  1e-30\t2 0.12345678901234567890 4 0\r", uint8(4), false)
+	f.Add(" \f 1 2 3 4 0", uint8(4), false)
+	f.Add("a\u00a01 1 2 3 4 0", uint8(4), false)
 	f.Fuzz(func(t *testing.T, text string, kind uint8, decimalComma bool) {
 		h := headerOf(strings.Fields("id x y u v mask"), separators[int(kind)%len(separators)])
 		h.tecplot = h.separator == ' ' && kind > 100
