@@ -62,6 +62,8 @@ type Baseline struct {
 	Options Values
 	// Act writes the action for one observation.
 	Act func(obs, action []float32)
+	// For, unless nil, returns the Act that suits the environment in which the baseline plays.
+	For func(Spec) func(obs, action []float32)
 }
 
 // Define returns the definition of tasks that are cheap to build, and describe themselves. Its options

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -77,7 +78,7 @@ func (m *mix) newVariant(index int) variant {
 	v := variant{drawn: Values{}, info: make([]float64, len(m.keys))}
 	for k, key := range slices.Backward(m.keys) {
 		choice := index % len(key.values)
-		v.drawn[key.Name], v.info[k] = key.values[choice], key.number(choice)
+		v.drawn[key.Name], v.info[k] = key.values[choice], infoOf(key.values[choice], choice)
 		index /= len(key.values)
 	}
 	return v
@@ -94,22 +95,11 @@ func (m *mix) draw(seed uint64) (index int) {
 	return index
 }
 
-// number returns how the info gives a value: a number or a flag as itself, and anything else by its index.
-func (k *variedKey) number(choice int) float64 {
-	if x, ok := Number(k.values[choice]); ok {
-		return x
-	}
-	if flag, ok := k.values[choice].(bool); ok {
-		return map[bool]float64{true: 1}[flag]
-	}
-	return float64(choice)
-}
-
 // field declares the field of the info that holds what the key has drawn.
 func (k *variedKey) field() Field {
-	f := FloatField(VaryPrefix+k.Name, k.number(0), k.number(0), "the "+k.Name+" that this episode has drawn")
-	for choice := range k.values {
-		f.Low, f.High = min(f.Low, k.number(choice)), max(f.High, k.number(choice))
+	f := FloatField(VaryPrefix+k.Name, math.Inf(1), math.Inf(-1), "the "+k.Name+" that this episode has drawn")
+	for choice, value := range k.values {
+		f.Low, f.High = min(f.Low, infoOf(value, choice)), max(f.High, infoOf(value, choice))
 	}
 	f.Type = k.Type
 	if k.Type == String || k.isList() {

@@ -118,6 +118,9 @@ func (f Field) Size() int {
 	return size
 }
 
+// PastPrefix begins the name of each field of an observation that holds earlier steps, along its first axis.
+const PastPrefix = "past_"
+
 // Fields is the layout of a row: its fields, one after another.
 type Fields []Field
 

@@ -213,3 +213,27 @@ func (os Options) Variants(resolved Values) []Values {
 	}
 	return variants
 }
+
+// Drawn returns the value of each varied option in the episode with that row of info, or nil if none varies.
+func (s *Spec) Drawn(info []float64) (drawn Values) {
+	for name := range s.Options.Varied() {
+		at, list := s.Info.Offset(VaryPrefix+name), s.Options.Each(name)
+		for choice, value := range list {
+			if at >= 0 && info[at] == infoOf(value, choice) {
+				drawn = drawn.With(Values{name: value})
+			}
+		}
+	}
+	return drawn
+}
+
+// infoOf returns how the info gives a drawn value: a number or a flag as itself, and anything else by its index.
+func infoOf(value any, index int) float64 {
+	if x, ok := Number(value); ok {
+		return x
+	}
+	if flag, ok := value.(bool); ok {
+		return map[bool]float64{true: 1}[flag]
+	}
+	return float64(index)
+}

@@ -95,7 +95,7 @@ func (e *modeEncoder) forward(windows ...*sensor.Window) []float32 {
 
 	for i := range e.rounds {
 		r := &e.rounds[i]
-		r.misfit = resized(r.misfit, len(e.weights))
+		r.misfit = sensor.Resized(r.misfit, len(e.weights))
 		if i == 0 {
 			for k, value := range e.batch.values {
 				r.misfit[k] = -e.weights[k] * value
@@ -119,7 +119,7 @@ func (e *modeEncoder) forward(windows ...*sensor.Window) []float32 {
 // weigh shares a fixed weight among the readings of each step.
 func (e *modeEncoder) weigh() {
 	const stepWeight = 8 // which makes the first projections about as large as 1
-	e.weights = resized(e.weights, len(e.batch.mask))
+	e.weights = sensor.Resized(e.weights, len(e.batch.mask))
 	for _, k := range e.batch.blocks {
 		for row := range k.rows {
 			mask := k.of(e.batch.mask).Row(row)
@@ -134,7 +134,7 @@ func (e *modeEncoder) backward(latentGrad []float32, grads *gradients) {
 	stateGrad := e.table(e.state, size)
 	clear(stateGrad.Data)
 	copyColumns(stateGrad.Columns(0, e.Latent), e.table(latentGrad, e.Latent))
-	e.valuesGrad = resized(e.valuesGrad, len(e.weights))
+	e.valuesGrad = sensor.Resized(e.valuesGrad, len(e.weights))
 	e.batch.beginBackward()
 	for i := len(e.rounds) - 1; i >= 0; i-- {
 		r := &e.rounds[i]

@@ -38,7 +38,7 @@ func (m *Model) newFitter(steps int, sensors sensor.Settings) *fitter {
 
 func (f *fitter) forward(windows ...*sensor.Window) []float32 {
 	const firstRate = 0.5 // in spreads of z; it falls linearly to zero
-	f.latents = resized(f.latents, len(windows)*f.Latent)
+	f.latents = sensor.Resized(f.latents, len(windows)*f.Latent)
 	clear(f.latents)
 	for i, w := range windows {
 		z, gradient, adam := env.Row(f.latents, i, f.Latent), f.misfit(w), nn.NewAdam(f.Latent)

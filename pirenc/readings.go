@@ -32,8 +32,6 @@ type block struct {
 	width                 int // sensors × signals
 }
 
-func resized(s []float32, n int) []float32 { return slices.Grow(s[:0], n)[:n] }
-
 // load replaces the windows, and allocates only if the batch has to grow. A window that is
 // shorter than the model's counts as if every sensor had failed before it began.
 func (b *readingBatch) load(windows []*sensor.Window) {
@@ -41,7 +39,7 @@ func (b *readingBatch) load(windows []*sensor.Window) {
 	for _, w := range windows {
 		size += b.Window * w.Count * b.signals()
 	}
-	b.values, b.mask = resized(b.values, size), resized(b.mask, size)
+	b.values, b.mask = sensor.Resized(b.values, size), sensor.Resized(b.mask, size)
 	b.blocks, b.positions = b.blocks[:0], b.positions[:0]
 	var previous []float32
 	at := 0
@@ -64,10 +62,10 @@ func (b *readingBatch) load(windows []*sensor.Window) {
 		b.capacity = count + count/4
 		b.net = b.nets[modesNet].NewWorkspace(b.capacity)
 	}
-	b.fourier = resized(b.fourier, count*b.basis.size())
+	b.fourier = sensor.Resized(b.fourier, count*b.basis.size())
 	b.basis.table(b.fourier, b.basis.size(), b.positions)
 	b.modes = b.net.Forward(b.fourier, count)
-	b.transposed = resized(b.transposed, len(b.modes))
+	b.transposed = sensor.Resized(b.transposed, len(b.modes))
 	for _, k := range b.blocks {
 		simd.Transpose(simd.Dense(b.transposed[k.firstMode:], b.Modes, k.width), b.modesOf(k, b.modes))
 	}
@@ -132,7 +130,7 @@ func (b *readingBatch) misfit(dst, coefficients, weights []float32) {
 
 // beginBackward zeroes the gradient of the modes.
 func (b *readingBatch) beginBackward() {
-	b.modesGrad = resized(b.modesGrad, len(b.modes))
+	b.modesGrad = sensor.Resized(b.modesGrad, len(b.modes))
 	clear(b.modesGrad)
 }
 

@@ -17,7 +17,7 @@ type gradients struct {
 
 // scratch returns the room for one use's gradient, which addScratch adds to the network's sum.
 func (g *gradients) scratch(net int) []float32 {
-	g.latest = resized(g.latest, len(g.sums[net]))
+	g.latest = sensor.Resized(g.latest, len(g.sums[net]))
 	return g.latest
 }
 
@@ -145,7 +145,7 @@ func (sh *shard) windowWeight(i int) float32 {
 func (sh *shard) dataLoss(coefficients []float32) float64 {
 	b := &sh.batch
 	b.load(sh.targets)
-	sh.misfit = resized(sh.misfit, len(b.values))
+	sh.misfit = sensor.Resized(sh.misfit, len(b.values))
 	b.misfit(sh.misfit, coefficients, b.mask)
 	loss, rest := float32(0), sh.misfit
 	add := func(size int, weight float32) {

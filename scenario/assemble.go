@@ -18,9 +18,9 @@ const (
 	observeOwn = "state"
 )
 
-// Assemble returns the registry with sensors and encoders for each task that is an [env.Measurable].
-// No fingerprint changes, and nothing is done for a definition until it is looked up. A definition that
-// has one of the added options already stays as it is, so assembling twice changes nothing.
+// Assemble returns the registry with a history for each task, and with sensors, encoders, noise and a delay for each
+// that is an [env.Measurable]. No fingerprint changes, and nothing is done for a definition until it is looked up.
+// Nothing is added whose options a definition has already, so assembling twice changes nothing.
 func Assemble(registry env.Registry) env.Registry {
 	registry = slices.Clone(registry)
 	for i, d := range registry {
@@ -36,7 +36,24 @@ func assemble(d env.Definition) env.Definition {
 	if retune := d.Retune; retune != nil {
 		d.Retune = func(agent string, options env.Values) env.Values { return retune(agent, options.Typical()) }
 	}
-	return withSensors(d)
+	return withHistory(withSensors(d))
+}
+
+func withHistory(d env.Definition) env.Definition {
+	option, prepare := sensor.HistoryOption(), d.Prepare
+	if d.Options.Has(option.Name) {
+		return d
+	}
+	d.Options = slices.Concat(d.Options, env.Options{option})
+	d.Prepare = func(resolved env.Values, assets env.Assets) (env.Problem, error) {
+		inner, err := prepare(resolved, assets)
+		if err != nil {
+			return inner, err
+		}
+		length, _ := resolved[option.Name].(int)
+		return sensor.WithHistory(inner, length)
+	}
+	return d
 }
 
 func withSensors(d env.Definition) env.Definition {
@@ -51,11 +68,18 @@ func withSensors(d env.Definition) env.Definition {
 	added := slices.Concat([]string{observeSensors}, encoded)
 	options := slices.Concat(onlyWith(added, sensor.Options(*medium)), onlyWith(encoded, encoderOption()))
 	// A task whose own readings have noise shares that option with the sensors.
-	if own, err := d.Options.Find("sensor_noise"); err == nil && own.Type == env.Float && own.Observes {
-		options = slices.DeleteFunc(options, func(o env.Option) bool { return o.Name == own.Name })
+	noise, err := d.Options.Find(noiseOption)
+	ownNoise := err == nil && noise.Type == env.Float && noise.Observes
+	if ownNoise {
+		options = slices.DeleteFunc(options, func(o env.Option) bool { return o.Name == noiseOption })
 	}
 	if slices.ContainsFunc(options, func(o env.Option) bool { return d.Options.Has(o.Name) }) {
 		return d
+	}
+	delay := sensor.DelayOption()
+	ownDelay := d.Options.Has(delay.Name)
+	if !ownDelay {
+		options = append(options, delay)
 	}
 
 	d.Options = slices.Clone(d.Options)
@@ -72,36 +96,61 @@ func withSensors(d env.Definition) env.Definition {
 	d.Options = slices.Concat(d.Options, options)
 
 	d.Prepare = func(resolved env.Values, assets env.Assets) (env.Problem, error) {
-		mode, _ := resolved[env.ObserveOption].(string)
-		if !slices.Contains(added, mode) {
-			return prepare(resolved, assets)
+		var imperfections sensor.Imperfections
+		if !ownDelay {
+			imperfections.Delay, _ = resolved[delay.Name].(int)
 		}
-		inner, err := prepare(resolved.With(own), assets)
+		if mode, _ := resolved[env.ObserveOption].(string); slices.Contains(added, mode) {
+			inner, err := prepare(resolved.With(own), assets)
+			if err != nil {
+				return inner, err
+			}
+			return sensedProblem(d, assets, resolved, inner, imperfections)
+		}
+		if !ownNoise {
+			imperfections.Noise, _ = resolved[noiseOption].(float64)
+		}
+		inner, err := prepare(resolved, assets)
 		if err != nil {
 			return inner, err
 		}
-		array, err := sensor.NewArray(inner, resolved)
-		if err != nil {
-			return inner, err
-		}
-		if mode == observeSensors {
-			return array.Problem(), nil
-		}
-		return encodedProblem(d, assets, resolved, array)
+		return imperfections.Apply(inner, inner.Medium)
 	}
 	return d
 }
 
-// onlyWith makes the options conditional on some values of observe.
+const noiseOption = "sensor_noise"
+
+// sensedProblem returns the problem that observes another through sensors, and perhaps an encoder.
+// The sensors add their own noise, before they are encoded.
+func sensedProblem(
+	d env.Definition, assets env.Assets, resolved env.Values, inner env.Problem, imperfections sensor.Imperfections,
+) (env.Problem, error) {
+	array, err := sensor.NewArray(inner, resolved)
+	if err != nil {
+		return inner, err
+	}
+	problem := array.Problem()
+	if resolved[env.ObserveOption] != observeSensors {
+		if problem, err = encodedProblem(d, assets, resolved, array); err != nil {
+			return problem, err
+		}
+	}
+	return imperfections.Apply(problem, array.Medium)
+}
+
+// onlyWith makes the options conditional on some values of observe, but for those that serve every observation.
 func onlyWith(modes []string, options env.Options) env.Options {
 	for i := range options {
-		options[i].When = slices.Insert(options[i].When, 0, env.ObserveOption+"="+strings.Join(modes, "|"))
+		if !options[i].Observes {
+			options[i].When = slices.Insert(options[i].When, 0, env.ObserveOption+"="+strings.Join(modes, "|"))
+		}
 	}
 	return options
 }
 
 // Sensors returns the sensor array that the options give an assembled definition, and those of the options that
-// differ from their defaults. It ignores the encoder, and whether observe is sensors, latent or estimate.
+// differ from their deimperfections. It ignores the encoder, and whether observe is sensors, latent or estimate.
 func Sensors(d env.Definition, options env.Values) (*sensor.Array, env.Values, error) {
 	if !d.Options.Has(string(Encoders)) {
 		return nil, nil, fmt.Errorf("%s has no field for sensors to read", d.ID)
@@ -109,6 +158,11 @@ func Sensors(d env.Definition, options env.Values) (*sensor.Array, env.Values, e
 	mode := options[env.ObserveOption]
 	if !slices.Contains([]any{nil, observeSensors, observeLatent, observeEstimate}, mode) {
 		return nil, nil, fmt.Errorf("option observe=%v has no effect here: an encoder reads sensors", mode)
+	}
+	for _, name := range afterEncoding(d) {
+		if options.Each(name) != nil {
+			return nil, nil, fmt.Errorf("option %s has no effect here: it acts on what an encoder gives", name)
+		}
 	}
 	resolved, err := d.Options.Resolve(options.With(env.Values{env.ObserveOption: observeSensors, string(Encoders): nil}))
 	if err != nil {
@@ -121,4 +175,14 @@ func Sensors(d env.Definition, options env.Values) (*sensor.Array, env.Values, e
 	}
 	array, err := sensor.NewArray(inner, resolved)
 	return array, d.Options.Changed(resolved).Without(env.ObserveOption), err
+}
+
+// afterEncoding names the options that assembly has given d, and that act on what an encoder gives.
+func afterEncoding(d env.Definition) (names []string) {
+	for _, added := range []env.Option{sensor.DelayOption(), sensor.HistoryOption()} {
+		if o, err := d.Options.Find(added.Name); err == nil && o.Help == added.Help {
+			names = append(names, o.Name)
+		}
+	}
+	return names
 }

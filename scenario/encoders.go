@@ -93,6 +93,7 @@ func encodedProblem(
 // trainCommand returns the command line that trains an encoder for these options.
 func trainCommand(d env.Definition, resolved env.Values, array *sensor.Array) string {
 	options := d.Options.Changed(resolved).Without(env.ObserveOption, string(Encoders), "layout_seed")
+	options = options.Without(afterEncoding(d)...)
 	command := "wakegym pir train --env " + d.ID
 	if name, _ := options[string(vortex.Flows)].(string); name != "" && !slices.Contains(flow.Names(), name) {
 		command += fmt.Sprintf(" --flow %s=FILE", name)

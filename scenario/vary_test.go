@@ -91,13 +91,9 @@ func TestAVariedEpisodeIsThePlainOneOfItsSeedAndValues(t *testing.T) {
 		seeds := env.TrainingSeeds(1, 24)
 		episodes, infos := playOnce(t, d, options, seeds)
 		for i, seed := range seeds {
-			drawn := env.Values{}
-			for key := range options.Varied() {
-				value := env.Row(infos, i, mix.Spec.Info.Size())[mix.Spec.Info.Offset(env.VaryPrefix+key)]
-				drawn[key] = value
-				if _, numeric := env.Number(options.Each(key)[0]); !numeric {
-					drawn[key] = options.Each(key)[int(value)]
-				}
+			drawn := mix.Spec.Drawn(env.Row(infos, i, mix.Spec.Info.Size()))
+			if len(drawn) != len(options.Varied()) {
+				t.Fatalf("%s: the info of seed %d gives only %s", line, seed, drawn)
 			}
 			if plain, _ := playOnce(t, d, options.With(drawn), []uint64{seed}); !reflect.DeepEqual(plain[0], episodes[i]) {
 				t.Fatalf("%s: seed %d does not play as it does with %s", line, seed, drawn)

@@ -54,7 +54,7 @@ func (r *Reader) Begin(s Settings, seed uint64) {
 	r.random.Seed(seed)
 	r.low, r.high = coordinateRange(s, r.medium.Bounds)
 	r.Window.Resize(s.Window, s.Count, r.channels)
-	r.positions, r.reads = resized(r.positions, 2*s.Count), resized(r.reads, s.Count)
+	r.positions, r.reads = Resized(r.positions, 2*s.Count), Resized(r.reads, s.Count)
 	if s.Layout != Surrounding {
 		s.place(r.positions, r.medium.Bounds, r.layout)
 		r.drawModalities()

@@ -1,6 +1,6 @@
 // Package sensor reads a task's field at a few points, as real instruments
 // would: sparsely, in part, with noise and with failures. It works on any
-// [env.Measurable].
+// [env.Measurable]. It also makes what any task senses noisy or late, and keeps a history of observations.
 //
 // Sensors draw from a random stream of their own, so every layout meets the same
 // episodes. A reading that is missing, outside the field or inside a solid is
@@ -33,7 +33,7 @@ type Settings struct {
 	Count      int       `option:"sensor_count" range:"1 1024" help:"the number of sensors"`
 	Window     int       `option:"window" range:"1 64" help:"how many steps' readings are kept"`
 	Modalities string    `option:"modalities" help:"what each sensor reads; random draws it per episode for a fixed sensor, and per step for a moving one"`
-	Noise      float64   `option:"sensor_noise" range:"0 100" help:"the standard deviation of the Gaussian noise on each value, in the field's units"`
+	Noise      float64   `option:"sensor_noise" range:"0 100" observes:"true" help:"the standard deviation of the Gaussian noise on each value that is sensed of the flow, in the field's units"`
 	LayoutSeed int       `option:"layout_seed" range:"0 2147483647" when:"sensors=irregular" help:"chooses the scattered positions"`
 	Positions  []float64 `option:"sensor_positions" range:"-1000000 1000000" when:"sensors=irregular|faulty" help:"your own positions, as x, y, x, y, ..."`
 	FaultRate  float64   `option:"fault_rate" range:"0 1" when:"sensors=faulty" help:"the chance that a sensor drops out of a step"`

@@ -1,7 +1,6 @@
 package sensor
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -106,10 +105,8 @@ const stateVersion = 1
 // SaveState implements [env.Stateful], if the inner task does.
 func (t *Task) SaveState() ([]byte, error) {
 	inner, err := t.inner.(env.Stateful).SaveState()
-	state, _ := t.random.Source.AppendBinary([]byte{stateVersion}) // neither call can fail on these types
-	for _, part := range []any{t.reads, t.Window.Positions, t.Window.Values, t.Window.Mask} {
-		state, _ = binary.Append(state, binary.LittleEndian, part)
-	}
+	state, _ := t.random.Source.AppendBinary([]byte{stateVersion}) // it cannot fail
+	state = appendParts(state, t.reads, t.Window.Positions, t.Window.Values, t.Window.Mask)
 	return append(state, inner...), err
 }
 
@@ -121,16 +118,9 @@ func (t *Task) LoadState(state []byte) error {
 	if len(state) < streamEnd || state[0] != stateVersion || t.random.Source.UnmarshalBinary(state[1:streamEnd]) != nil {
 		return damaged
 	}
-	state = state[streamEnd:]
-	for _, part := range []any{t.reads, w.Positions, w.Values, w.Mask} {
-		used, err := binary.Decode(state, binary.LittleEndian, part)
-		if err != nil {
-			return damaged
-		}
-		state = state[used:]
-	}
+	state, ok := cutParts(state[streamEnd:], t.reads, w.Positions, w.Values, w.Mask)
 	row := slices.Concat(w.Values, w.Positions, w.Mask)
-	if env.CheckRows(t.array.spec.Observation[len(t.medium.Blind):], row) != nil {
+	if !ok || env.CheckRows(t.array.spec.Observation[len(t.medium.Blind):], row) != nil {
 		return damaged
 	}
 	return t.inner.(env.Stateful).LoadState(state)

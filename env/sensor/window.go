@@ -29,12 +29,13 @@ func (w *Window) Step(step int) Window {
 // Its contents are then undefined.
 func (w *Window) Resize(steps, count, channels int) {
 	w.Steps, w.Count, w.Channels = steps, count, channels
-	w.Positions = resized(w.Positions, steps*count*2)
-	w.Values = resized(w.Values, steps*count*channels)
-	w.Mask = resized(w.Mask, steps*count*channels)
+	w.Positions = Resized(w.Positions, steps*count*2)
+	w.Values = Resized(w.Values, steps*count*channels)
+	w.Mask = Resized(w.Mask, steps*count*channels)
 }
 
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// Resized returns a slice of n undefined elements, in the memory of s if that is enough.
+func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // advance forgets the oldest step, and returns the room for a new one.
 func (w *Window) advance() Window {
