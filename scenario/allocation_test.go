@@ -12,6 +12,9 @@ import (
 func TestStepDoesNotAllocate(t *testing.T) {
 	check := func(t *testing.T, d env.Definition, options env.Values) {
 		e, out, actions := start(t, d, options, env.MaxGroup+1)
+		for range 200 * len(options.Varied()) { // until there are enough tasks of each variant
+			step(t, e, actions, out)
+		}
 		if allocations := testing.AllocsPerRun(60, func() { step(t, e, actions, out) }); allocations > 0 {
 			t.Errorf("a step allocates %v times", allocations)
 		}

@@ -144,7 +144,8 @@ func TestFiltersKeepTheContract(t *testing.T) {
 	own := scenario.Assemble(scenario.Assemble(env.Registry{envtest.Counter(), envtest.Simulator(new(envtest.Usage))}))
 	t.Run("without a field", func(t *testing.T) { envtest.Check(t, own[0], env.Values{"history": 3}) })
 	t.Run("varied", func(t *testing.T) {
-		envtest.Check(t, own[1], filters.With(env.Values{env.Vary: env.Values{"sensor_delay": []int{0, 1, 3}}}))
+		delays := env.Values{"observe": "sensors", env.Vary: env.Values{"sensor_delay": []int{0, 1, 3}}}
+		envtest.Check(t, own[1], filters.With(delays))
 	})
 }
 
