@@ -1,18 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"os/exec"
-	"runtime"
-	"strconv"
-	"time"
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/agents/planner"
@@ -22,138 +17,133 @@ import (
 	"github.com/wakegym/wakegym/protocol/server"
 )
 
-// RunCell runs one cell in this process, unless it has a result already. A
-// failure is saved as its result and returned; an interruption leaves nothing.
+// RunCell runs one cell in this process, unless it has its results already. A failure is saved as the
+// result of the tests that it costs, and returned; an interruption leaves only the tests that had ended.
 // An outside command's output goes to log.
 func (r Run) RunCell(ctx context.Context, index int, log io.Writer) error {
 	if err := r.checkIndex(index); err != nil {
 		return err
 	}
 	c := r.Cells[index]
-	switch earlier, err := r.load(c); {
-	case err != nil:
+	earlier, err := r.loadEach(c.tests)
+	if err != nil {
 		return err
-	case earlier.done():
-		return r.checkReusable(c, earlier)
-	case c.unfit != nil:
-		return c.unfit
+	}
+	if finished, err := r.finished(c, earlier); finished || err != nil {
+		return err
 	}
 	if err := r.Prepare(); err != nil {
 		return err
 	}
-	var result Result
-	var failure error
 	if c.measure != nil {
-		result.EncoderErrors, failure = measure(ctx, c)
-	} else {
-		result, failure = r.runAgent(ctx, c, log)
+		errs, failure := measure(ctx, c)
+		return r.conclude(ctx, c, Result{EncoderErrors: errs}, failure)
 	}
+
+	// The agent plays on a private server that enforces the budget.
+	guard := newGuard(c)
+	s := &server.Server{Registry: r.registry, Wrap: guard.wrap, NoPictures: true, Token: rand.Text(),
+		Log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))}
+	url, stop, err := s.Start()
+	if err != nil {
+		return err
+	}
+	defer stop()
+	remote := client.Client{URL: url, Token: s.Token, Interrupt: ctx}
+	if c.command != nil {
+		return r.runOutside(ctx, guard, remote, earlier, log)
+	}
+	return r.runOurs(ctx, guard, remote, earlier)
+}
+
+// conclude saves the result of a test, or its failure, and then returns that failure.
+func (r Run) conclude(ctx context.Context, test *Cell, result Result, failure error) error {
 	if failure != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if failure != nil {
 		result.Error = failure.Error()
-		failure = fmt.Errorf("cell %s failed: %w", c.Name(), failure)
+		failure = fmt.Errorf("cell %s failed: %w", test.testName(), failure)
 	}
-	return errors.Join(failure, r.save(c, result))
+	return errors.Join(failure, r.save(test, result))
 }
 
-// runAgent trains and tests the cell's agent on a private server that enforces the budget.
-func (r Run) runAgent(ctx context.Context, c *Cell, log io.Writer) (Result, error) {
-	inputs, err := r.digestInputs(c.method)
-	if err != nil {
-		return Result{}, err
+// runOutside runs an outside agent. Its policy is not kept, so it plays all of its tests each time.
+func (r Run) runOutside(
+	ctx context.Context, guard *budgetGuard, remote client.Client, earlier map[*Cell]*Result, log io.Writer,
+) (err error) {
+	c := guard.cell
+	inputs, failure := r.digestInputs(c.method)
+	if failure == nil {
+		failure = r.command(ctx, c, remote, log)
 	}
-	guard := &budgetGuard{cell: c, began: time.Now()}
-	s := &server.Server{Registry: r.registry, Wrap: guard.wrap, NoPictures: true, Token: rand.Text(),
-		Log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))}
-	url, stop, err := s.Start()
-	if err != nil {
-		return Result{}, err
+	unplayed := errors.New("the agent ended without playing the test episodes")
+	if len(c.tests) > 1 {
+		unplayed = fmt.Errorf("%w of this point; it must play a test for each item of WAKEGYM_EVAL_SWEEP", unplayed)
 	}
-	remote := client.Client{URL: url, Token: s.Token, Interrupt: ctx}
-	var updates *int
-	if c.command != nil {
-		err = r.command(ctx, c, remote, log)
-	} else {
-		updates, err = r.play(ctx, c, remote)
+	run := rand.Text()
+	for _, test := range c.tests {
+		result, failure := guard.result(test), failure
+		result.Inputs, result.Policy = inputs, run
+		if result.Score == nil {
+			failure = cmp.Or(failure, unplayed)
+		}
+		if failure != nil && earlier[test].done() { // a failure does not cost an earlier score
+			err = cmp.Or(err, failure)
+			continue
+		}
+		err = cmp.Or(err, r.conclude(ctx, test, result, failure))
 	}
-	stop()
-
-	guard.mutex.Lock()
-	defer guard.mutex.Unlock()
-	result := guard.result
-	result.Updates = updates
-	result.Inputs = inputs
-	if err == nil && result.Score == nil {
-		err = errors.New("the agent ended without playing the test episodes")
-	}
-	return result, err
+	return err
 }
 
-// play trains and tests one of our agents, or tests a baseline.
-func (r Run) play(ctx context.Context, c *Cell, remote client.Client) (updates *int, err error) {
+// runOurs has a baseline or one of our agents play those of the cell's tests that it has not played.
+func (r Run) runOurs(
+	ctx context.Context, guard *budgetGuard, remote client.Client, earlier map[*Cell]*Result,
+) (err error) {
+	c := guard.cell
 	backend := agents.Backend{Make: remote.Make, Listing: c.definition.Listing, Options: c.train.Spec.Options}
-	var policy agents.Policy
-	if c.learns() {
-		policy, updates, err = r.train(ctx, c, backend)
-	} else {
-		request := planner.Request{Episodes: c.episodes, Effort: 1}
-		policy, _, err = registry.Baseline(ctx, r.registry, c.agent, backend, request)
+	policy, training, untrained := r.policy(ctx, guard, backend)
+	for _, test := range c.tests {
+		if earlier[test].done() && (untrained != nil || earlier[test].Policy == training.Policy) {
+			continue
+		}
+		result, failure := training, untrained
+		if failure == nil {
+			backend.Options = test.test.Spec.Options
+			_, _, failure = backend.Evaluate(ctx, policy, c.episodes)
+			played := guard.result(test)
+			result.Score, result.FirstActions = played.Score, played.FirstActions
+		}
+		err = cmp.Or(err, r.conclude(ctx, test, result, failure))
 	}
-	if err == nil {
-		backend.Options = c.test.Spec.Options
-		_, _, err = backend.Evaluate(ctx, policy, c.episodes)
-	}
-	return updates, err
+	return err
 }
 
-func (r Run) train(ctx context.Context, c *Cell, backend agents.Backend) (*agents.NetworkPolicy, *int, error) {
+// policy returns the cell's policy, and the part of a result that tells of its training.
+// It trains only if no earlier run has left that policy.
+func (r Run) policy(ctx context.Context, guard *budgetGuard, backend agents.Backend) (agents.Policy, Result, error) {
+	c := guard.cell
+	if !c.learns() {
+		request := planner.Request{Episodes: c.episodes, Effort: 1}
+		policy, _, err := registry.Baseline(ctx, r.registry, c.agent, backend, request)
+		return policy, guard.endTraining(), err
+	}
+	if policy, training := r.storedPolicy(c); policy != nil {
+		return policy, training, nil
+	}
 	job := agents.Job{Backend: backend, Algorithm: c.algorithm, Settings: c.fitted, Seed: c.seed}
 	job.SkipValidation = c.skipsValidation()
 	trained, err := job.Train(ctx)
+	training := guard.endTraining()
 	if err != nil {
-		return nil, nil, err
+		return nil, training, err
 	}
 	file, err := trained.Policy.Encode()
 	if err == nil {
-		err = atomicfile.Write(r.file(c, ".safetensors"), file)
+		err = atomicfile.Write(r.file(c, policyExtension), file)
 	}
-	return trained.Policy, &trained.Curve[len(trained.Curve)-1].Updates, err
-}
-
-// command runs an outside agent, without a shell.
-func (r Run) command(ctx context.Context, c *Cell, remote client.Client, log io.Writer) error {
-	options, _ := json.Marshal(c.train.Spec.Options) // resolved options are finite
-	evalOptions, _ := json.Marshal(c.test.Spec.Options)
-	command := exec.Command(r.program(c.command[0]), c.command[1:]...)
-	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = r.Dir, log, log, time.Second
-	command.Env = append(command.Environ(),
-		"WAKEGYM_SERVER="+remote.URL,
-		"WAKEGYM_TOKEN="+remote.Token,
-		"WAKEGYM_SCENARIO="+c.scenario,
-		"WAKEGYM_ENV="+c.train.Spec.ID,
-		"WAKEGYM_OPTIONS="+string(options),
-		"WAKEGYM_EVAL_OPTIONS="+string(evalOptions),
-		fmt.Sprint("WAKEGYM_SEED=", c.scatteredSeed),
-		fmt.Sprint("WAKEGYM_TRAINING_SEED=", c.seed),
-		fmt.Sprint("WAKEGYM_STEPS=", c.steps),
-		fmt.Sprint("WAKEGYM_VALIDATION_STEPS=", c.allowance()),
-		fmt.Sprint("WAKEGYM_EPISODES=", c.episodes.Episodes),
-		fmt.Sprint("GOMAXPROCS=", runtime.GOMAXPROCS(0)),
-		fmt.Sprint("OMP_NUM_THREADS=", openMPThreads()),
-	)
-	if err := runInGroup(ctx, command); err != nil {
-		return fmt.Errorf("%s: %w", c.command[0], err)
-	}
-	return nil
-}
-
-// openMPThreads returns the cell's share of the cores, or what the user has asked for if that is less.
-func openMPThreads() int {
-	asked, err := strconv.Atoi(os.Getenv("OMP_NUM_THREADS"))
-	if err != nil || asked < 1 {
-		return runtime.GOMAXPROCS(0)
-	}
-	return min(asked, runtime.GOMAXPROCS(0))
+	training.Updates = &trained.Curve[len(trained.Curve)-1].Updates
+	training.Training, training.Policy = c.trainingKey(), shortHash(string(file))
+	return trained.Policy, training, err
 }

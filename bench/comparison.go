@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,34 +9,62 @@ import (
 	"github.com/wakegym/wakegym/env"
 )
 
-// A comparison is one table of a report. Its learners share a budget.
+// A comparison is one section of a report. Its learners share a budget.
 type comparison struct {
 	comparisonEntry
+	index   int
 	methods []*method // the learners, then the baselines
 	// scenario holds each method's; for a baseline, the first here that it serves.
 	scenario map[*method]string
-	// manyTasks means that the scenarios differ in more than what is observed.
+	// keys are those that any of its scenarios or agents sweeps.
+	keys []sweptKey
+	// axes holds each key's values, and points each method's place among them.
+	axes   [][]any
+	points map[*method]point
+	// manyTasks means that the scenarios differ in more than what is observed or swept.
 	manyTasks bool
+	// These tell whether there are several scenarios among the learners and among the baselines, and several agents.
+	manyScenarios, manyReferences, manyAgents bool
 }
 
-// label names a method by what sets it apart from the others in the table.
+// label names a method by what sets it apart from the others in the table, but for the swept keys.
 func (c comparison) label(m *method) string {
-	differs := func(name func(*method) string) bool {
-		return slices.ContainsFunc(c.methods, func(other *method) bool {
-			return other.learns() == m.learns() && name(other) != name(m)
-		})
-	}
 	switch {
-	case !differs(func(m *method) string { return c.scenario[m] }):
+	case m.learns() && !c.manyScenarios || !m.learns() && !c.manyReferences:
 		return m.agent
-	case m.learns() && !differs(func(m *method) string { return m.agent }):
+	case m.learns() && !c.manyAgents:
 		return c.scenario[m]
 	}
 	return c.scenario[m] + " / " + m.agent
 }
 
-// addComparisons adds the file's comparisons, and one for each task and budget of
-// the scenarios that none of those holds.
+// unswept returns a task without the options that the keys set in the test.
+func unswept(task env.Identity, keys []sweptKey) string {
+	for _, k := range keys {
+		if k.role == testOption {
+			task.Options = task.Options.Without(k.name)
+		}
+	}
+	return task.String()
+}
+
+// defaultTitle returns that of the comparison which the i-th scenario joins, unless the file gives it one.
+func (c *compiler) defaultTitle(i int) string {
+	s := c.Scenarios[i]
+	first := c.conditions[s.Name][0]
+	keys := keysOfAll(first.at)
+	title := unswept(first.task, keys)
+	if s.Steps != nil {
+		title = fmt.Sprintf("%s, %d steps", title, c.budget(i))
+	}
+	if keys != nil {
+		title += ", by " + sentenceList(mapped(keys, sweptKey.title))
+	}
+	return title
+}
+
+// addComparisons adds the file's comparisons, and one for each task, budget and set of swept keys
+// of the scenarios that none of those holds.
 func (c *compiler) addComparisons() {
 	entries := slices.Clone(c.Comparisons)
 	for i, s := range c.Scenarios {
@@ -43,11 +72,7 @@ func (c *compiler) addComparisons() {
 		if slices.ContainsFunc(c.Comparisons, holds) {
 			continue
 		}
-		title := c.tasks[s.Name].String()
-		if s.Steps != nil {
-			title = fmt.Sprintf("%s, %d steps", title, c.count(s.Steps, 1e12, "scenario", i, "steps"))
-		}
-		added := entries[len(c.Comparisons):]
+		title, added := c.defaultTitle(i), entries[len(c.Comparisons):]
 		k := len(c.Comparisons) + slices.IndexFunc(added, func(e comparisonEntry) bool { return e.Title == title })
 		if k < len(c.Comparisons) {
 			k = len(entries)
@@ -55,28 +80,60 @@ func (c *compiler) addComparisons() {
 		}
 		entries[k].Scenarios = append(entries[k].Scenarios, s.Name)
 	}
+	learners := map[string][]*method{}
+	for _, m := range slices.Concat(c.trainings...) {
+		if m.learns() {
+			learners[m.scenario] = append(learners[m.scenario], m)
+		}
+	}
 	for i, entry := range entries {
 		c.known("scenario", entry.Scenarios, c.scenarioNames(), "comparison", i, "scenarios")
-		table := comparison{comparisonEntry: entry, scenario: map[*method]string{}}
-		var baselines []*method
-		for _, name := range entry.Scenarios {
-			task := c.tasks[name].Fingerprint
-			table.manyTasks = table.manyTasks || task != c.tasks[entry.Scenarios[0]].Fingerprint
-			for _, m := range c.methods {
-				switch {
-				case table.scenario[m] != "":
-				case m.learns() && m.scenario == name:
-					table.methods = append(table.methods, m)
-					table.scenario[m] = name
-				case slices.Contains(c.baselines[task], m):
-					baselines, table.scenario[m] = append(baselines, m), name
-				}
-			}
-		}
-		table.methods = append(table.methods, baselines...)
+		table := c.newComparison(entry, learners)
+		table.index = i
+		table.place()
 		c.checkComparison(table, i)
 		c.comparisons = append(c.comparisons, table)
 	}
+}
+
+// newComparison gathers the methods of an entry. The learners are given by scenario.
+func (c *compiler) newComparison(entry comparisonEntry, learners map[string][]*method) comparison {
+	table := comparison{comparisonEntry: entry, scenario: map[*method]string{}}
+	add := func(methods []*method, scenario string) {
+		for _, m := range methods {
+			if table.scenario[m] == "" {
+				table.methods, table.scenario[m] = append(table.methods, m), scenario
+			}
+		}
+	}
+	var swept []coordinates
+	for _, name := range entry.Scenarios {
+		add(learners[name], name)
+		swept = append(swept, mapped(learners[name], func(m *method) coordinates { return m.at })...)
+		swept = append(swept, mapped(c.conditions[name], func(posed *condition) coordinates { return posed.at })...)
+	}
+	table.keys = keysOfAll(swept...)
+	firstToPose := map[string]string{} // by task
+	for _, name := range entry.Scenarios {
+		for _, posed := range c.conditions[name] {
+			task := unswept(posed.task, table.keys)
+			if firstToPose[task] == "" {
+				firstToPose[task] = name
+			}
+			add(c.baselines[posed.task.Fingerprint], firstToPose[task])
+		}
+	}
+	table.manyTasks = len(firstToPose) > 1
+	scenarios, references, agents := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for m, scenario := range table.scenario {
+		if m.learns() {
+			scenarios[scenario], agents[m.agent] = true, true
+		} else {
+			references[scenario] = true
+		}
+	}
+	table.manyScenarios, table.manyReferences, table.manyAgents = len(scenarios) > 1, len(references) > 1, len(agents) > 1
+	return table
 }
 
 func (c *compiler) checkComparison(table comparison, i int) {
@@ -84,16 +141,19 @@ func (c *compiler) checkComparison(table comparison, i int) {
 		c.ok(fmt.Errorf("the comparison %q has no agent or baseline", table.Title), "comparison", i)
 		return
 	}
-	var labels []string
 	for _, m := range table.methods {
 		first := table.methods[0]
 		if m.test.Spec.ID != first.test.Spec.ID || m.learns() && m.steps != first.steps {
 			err := fmt.Errorf("%s and %s cannot be compared: they differ in env or steps", first.scenario, m.scenario)
 			c.ok(err, "comparison", i, "scenarios")
 		}
-		labels = append(labels, table.label(m))
 	}
-	c.known("method", slices.Sorted(maps.Keys(table.Published)), labels, "comparison", i, "published")
+	if table.keys != nil && table.Published != nil {
+		err := errors.New("published holds one figure for each method, so a comparison with a sweep cannot have it")
+		c.ok(err, "comparison", i, "published")
+	}
+	labels := slices.Sorted(maps.Keys(table.Published))
+	c.known("method", labels, mapped(table.methods, table.label), "comparison", i, "published")
 	scores := []string{env.SuccessRate, meanReturn}
 	for _, metric := range table.methods[0].test.Spec.Metrics {
 		scores = append(scores, metric.Name)

@@ -2,7 +2,10 @@ package bench
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
@@ -41,30 +44,36 @@ func addCaveats(notes []string, scenario string, p problems) []string {
 }
 
 // scenarioTable gives the options of each scenario's training and test, and its caveats.
-func scenarioTable(summaries []summary) (t table, caveats []string) {
-	t = table{{"scenario", "options in training", "options in the test"}}
-	for _, s := range summaries {
-		row := []string{s.scenario, "", ""}
-		for i, c := range s.cells {
-			posed := c.posed(s.results[i])
-			// Of two descriptions, the greater is the one that mentions the layout.
-			row[1] = max(row[1], describeOptions(s.train, posed.train))
-			row[2] = max(row[2], describeOptions(s.test, posed.test))
-			caveats = addCaveats(caveats, s.scenario, posed)
+func (c comparison) scenarioTable(summaries []summary) (t table, caveats []string) {
+	t.Caption = "Each scenario's options, where they differ from the defaults and are not swept."
+	t.Header = []string{"scenario", "options in training", "options in the test"}
+	for _, alike := range grouped(summaries, func(s summary) string { return fmt.Sprint(s.scenario, s.learns()) }) {
+		row := []string{alike[0].scenario, "", ""}
+		for _, s := range alike {
+			sweptInTraining := slices.Collect(maps.Keys(s.trainPoint))
+			sweptInTest := mapped(filtered(keysOfAll(s.at), func(k sweptKey) bool { return k.role == testOption }),
+				func(k sweptKey) string { return k.name })
+			for i, cell := range s.cells {
+				posed := cell.posed(s.results[i])
+				// Of two descriptions, the greater is the one that mentions the layout.
+				row[1] = max(row[1], describeOptions(s.train, posed.train, sweptInTraining))
+				row[2] = max(row[2], describeOptions(s.test, posed.test, sweptInTest))
+				caveats = addCaveats(caveats, strings.TrimSuffix(s.scenario+" at "+c.where(s.point), " at "), posed)
+			}
 		}
 		if row[2] == row[1] {
 			row[2] = "the same"
 		}
-		if s.learns() && !slices.ContainsFunc(t, func(other []string) bool { return slices.Equal(other, row) }) {
-			t = append(t, row)
+		if alike[0].learns() {
+			t.Rows = append(t.Rows, row)
 		}
 	}
 	return t, caveats
 }
 
-// describeOptions returns a cell's options, and says if its seed chose the layout.
-func describeOptions(given, posed env.Problem) string {
-	options := posed.Spec.Options
+// describeOptions returns a cell's options but for the swept ones, and says if its seed chose the layout.
+func describeOptions(given, posed env.Problem, swept []string) string {
+	options := posed.Spec.Options.Without(swept...)
 	if given.Spec.Options["layout_seed"] == nil && options["layout_seed"] != nil {
 		return options.Without("layout_seed").String() + ", with the training seed as layout_seed"
 	}

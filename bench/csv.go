@@ -11,17 +11,27 @@ import (
 )
 
 func (r Run) writeCSV(w io.Writer, results map[*Cell]*Result) error {
-	columns := slices.Concat(
-		strings.Fields("cell scenario agent seed status episodes success_rate mean_return mean_steps"),
-		strings.Fields("median_arrival_ratio cost_ratio steps updates train_seconds"),
-		strings.Fields("validation_steps validation_allowance unused_resets in_sample scale"),
-		r.metricNames(), encoderErrorNames(results),
-		strings.Fields("env options fingerprint train_options train_fingerprint caveats"),
-		strings.Fields("wakegym build processor format_version error"))
-	rows := [][]string{columns}
-	for i, c := range r.Cells {
+	keys := r.sweptKeys()
+	var swept []string
+	for _, k := range keys {
+		swept = append(swept, k.column)
+	}
+	columns := csvColumns(slices.Compact(swept), slices.Concat(r.metricNames(), encoderErrorNames(results)))
+	rows := [][]string{make([]string, len(columns))}
+	for k, column := range columns {
+		rows[0][k] = csvCell(column)
+	}
+	for _, c := range r.tests {
 		values := cellValues(c, results[c]).With(scoreValues(results[c], c.plannerScore(results)))
-		values["cell"], values["scale"] = i, r.scale
+		values["cell"], values["scale"] = c.index, r.scale
+		for _, k := range keys {
+			switch each := k.valuesFor(c.method, c.posed(results[c])); {
+			case len(each) == 1:
+				values[k.column] = each[0]
+			case len(each) > 1:
+				values[k.column] = "vary " + env.Format(each)
+			}
+		}
 		row := make([]string, len(columns))
 		for k, column := range columns {
 			row[k] = csvCell(values[column])
@@ -31,9 +41,36 @@ func (r Run) writeCSV(w io.Writer, results map[*Cell]*Result) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
+// csvColumns returns the columns of results.csv, with those of the swept keys and of the tasks' own scores.
+func csvColumns(swept, scores []string) []string {
+	return slices.Concat(
+		strings.Fields("cell scenario agent seed"), swept,
+		strings.Fields("status episodes success_rate mean_return mean_steps"),
+		strings.Fields("median_arrival_ratio cost_ratio steps updates train_seconds"),
+		strings.Fields("validation_steps validation_allowance unused_resets in_sample scale"),
+		scores,
+		strings.Fields("env options fingerprint train_options train_fingerprint caveats"),
+		strings.Fields("wakegym build processor format_version error"))
+}
+
+// sweptKeys returns the keys that the suite sweeps. An option that is swept in a test has a second
+// key, for its value in training.
+func (r Run) sweptKeys() []sweptKey {
+	var all []coordinates
+	for _, c := range r.comparisons {
+		for _, k := range c.keys {
+			all = append(all, coordinates{k: nil})
+		}
+	}
+	for _, c := range r.Cells {
+		all = append(all, coordinates{}.with(c.testPoint, trainingOption, c.definition, c.test.Spec))
+	}
+	return keysOfAll(all...)
+}
+
 // metricNames lists those that any of the suite's tasks declares.
 func (r Run) metricNames() (names []string) {
-	for _, c := range r.Cells {
+	for _, c := range r.tests {
 		for _, metric := range c.test.Spec.Metrics {
 			if !slices.Contains(names, metric.Name) {
 				names = append(names, metric.Name)

@@ -25,9 +25,10 @@ func (c *compiler) addMeasure(i int) {
 		return
 	}
 	c.known("error", slices.Sorted(maps.Keys(entry.Published)), model.ErrorNames(), "encoder_errors", i, "published")
-	c.methods = append(c.methods, &method{
-		scenario: entry.Name, agent: "encoder", definition: d, problems: problems{problem, problem}, measure: entry,
-	})
+	c.trainings = append(c.trainings, []*method{{
+		scenario: entry.Name, agent: "encoder", definition: d, measure: entry,
+		condition: &condition{problems: problems{problem, problem}},
+	}})
 }
 
 // measure returns the errors of a cell's encoder, without those that are undefined.
@@ -63,7 +64,7 @@ func encoderErrorNames(results map[*Cell]*Result) []string {
 func (r Run) encoderSection(results map[*Cell]*Result) section {
 	names := encoderErrorNames(results)
 	var caveats []string
-	t := table{append([]string{"encoder"}, names...)}
+	t := table{Header: append([]string{"encoder"}, names...)}
 	for _, c := range r.Cells {
 		if c.measure == nil || !results[c].done() {
 			continue
@@ -81,9 +82,9 @@ func (r Run) encoderSection(results map[*Cell]*Result) section {
 			}
 			row = append(row, cmp.Or(ours, "-")+theirs)
 		}
-		t = append(t, row)
+		t.Rows = append(t.Rows, row)
 	}
-	if len(t) == 1 {
+	if len(t.Rows) == 0 {
 		return section{}
 	}
 	return section{

@@ -60,6 +60,8 @@ type scenarioEntry struct {
 	Env         string     `toml:"env"`
 	Options     env.Values `toml:"options"`
 	EvalOptions env.Values `toml:"eval_options"`
+	Sweep       env.Values `toml:"sweep"`
+	EvalSweep   env.Values `toml:"eval_sweep"`
 	Steps       any        `toml:"steps"`
 }
 
@@ -67,6 +69,7 @@ type agentEntry struct {
 	Name      string     `toml:"name"`
 	Algorithm string     `toml:"algorithm"`
 	Settings  env.Values `toml:"settings"`
+	Sweep     env.Values `toml:"sweep"`
 	Command   []string   `toml:"command"`
 	Inputs    []string   `toml:"inputs"`
 	Scenarios []string   `toml:"scenarios"`

@@ -77,10 +77,10 @@ func (c *Cell) posed(result *Result) problems {
 
 // checkUnsplit refuses to add cells on a split record to such cells, whose test episodes are others.
 func (r Run) checkUnsplit(results map[*Cell]*Result) error {
-	for _, c := range r.Cells {
+	for _, c := range r.tests {
 		if results[c].done() && results[c].isFormat1() && c.test.Spec.Record.IsSplit() {
 			return fmt.Errorf("%s was made before records were split in time, and the missing cells would play other "+
-				"episodes; choose another --out, or add split = [1, 0, 0] to the options of %s", r.file(c, ".json"), c.scenario)
+				"episodes; choose another --out, or add split = [1, 0, 0] to the options of %s", r.resultFile(c), c.scenario)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -9,67 +10,56 @@ import (
 	"strings"
 )
 
+// markdownSpecial matches what Markdown would take for markup. Brackets stay as they are: they make a link only
+// before a parenthesis or a colon.
+var markdownSpecial = regexp.MustCompile("[\\\\`*_<>|#&~!$]|\\][(:]")
+
+func markdownText(s string) string {
+	return markdownSpecial.ReplaceAllString(strings.Join(strings.Fields(s), " "), `\$0`)
+}
+
 func writeMarkdown(w io.Writer, sections []section) error {
-	// Brackets stay as they are: they make a link only before a parenthesis or a colon.
-	special := regexp.MustCompile("[\\\\`*_<>|#&~!]|\\][(:]")
-	text := func(s string) string {
-		return special.ReplaceAllString(strings.Join(strings.Fields(s), " "), `\$0`)
-	}
 	var page strings.Builder
+	block := func(lines ...string) {
+		if len(lines) > 0 && lines[0] != "" {
+			page.WriteString(strings.Join(lines, "\n") + "\n\n")
+		}
+	}
+	row := func(cells []string) string { return "| " + strings.Join(mapped(cells, markdownText), " | ") + " |" }
 	for i, s := range sections {
-		fmt.Fprintf(&page, "%s %s\n\n%s\n\n", strings.Repeat("#", 1+min(i, 1)), text(s.Title), text(s.Lead))
+		block(strings.Repeat("#", 1+min(i, 1)) + " " + markdownText(s.Title))
+		if len(s.Findings) > 0 {
+			block("**" + markdownText(s.Findings[0]) + "**")
+			block(markdownText(strings.Join(s.Findings[1:], " ")))
+		}
+		block(markdownText(s.Lead))
+		block(mapped(s.Sweeps, func(f sweepFigure) string {
+			return fmt.Sprintf("![%s](%s.png)", strings.NewReplacer("[", "(", "]", ")").Replace(markdownText(f.description)), f.stem)
+		})...)
 		for _, t := range s.Tables {
-			for k, row := range t {
-				for _, cell := range row {
-					page.WriteString("| " + text(cell) + " ")
-				}
-				page.WriteString("|\n")
-				if k == 0 {
-					page.WriteString(strings.Repeat("|---", len(row)) + "|\n")
-				}
-			}
-			page.WriteString("\n")
+			block(markdownText(t.Caption))
+			block(append([]string{row(t.Header), strings.Repeat("|---", len(t.Header)) + "|"}, mapped(t.Rows, row)...)...)
+			block(mapped(t.Terms, func(t term) string { return "- *" + markdownText(t.Name) + "*: " + markdownText(t.Meaning) })...)
 		}
-		for _, note := range s.Notes {
-			page.WriteString("- " + text(note) + "\n")
-		}
-		if len(s.Notes) > 0 {
-			page.WriteString("\n")
-		}
+		block(mapped(s.Notes, func(note string) string { return "- " + markdownText(note) })...)
 	}
 	_, err := io.WriteString(w, page.String())
 	return err
 }
 
-const pageTemplate = `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{{(index . 0).Title}}</title>
-<style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #111; background: #fff }
-body { max-width: 75rem; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
-th, td { border-bottom: 1px solid #ddd; padding: .25rem .8rem; text-align: right }
-tr > :first-child { text-align: left }
-img { display: block; max-width: 100%; margin: 1rem 0 }
-</style>
-{{range $i, $section := .}}
-{{if $i}}<h2>{{.Title}}</h2>{{else}}<h1>{{.Title}}</h1>{{end}}
-<p>{{.Lead}}</p>
-{{range .Tables}}<table>
-{{range $row, $cells := .}}<tr>{{range .}}{{if $row}}<td>{{.}}</td>{{else}}<th>{{.}}</th>{{end}}{{end}}</tr>
-{{end}}</table>
-{{end}}
-{{with .Notes}}<ul>{{range .}}<li>{{.}}</li>{{end}}</ul>{{end}}
-{{range .Pictures}}<img alt="{{.Description}}" src="{{inline .PNG}}">
-{{end}}{{end}}</html>
-`
+//go:embed report.html
+var pageTemplate string
+
+// withInterval matches a table's cell that holds a figure and its interval.
+var withInterval = regexp.MustCompile(`^([-+\d.]+) (\[[-+\d., ]+\])$`)
 
 func writeHTML(w io.Writer, sections []section) error {
-	inline := func(png []byte) template.URL {
-		return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(png))
-	}
-	page := template.Must(template.New("").Funcs(template.FuncMap{"inline": inline}).Parse(pageTemplate))
+	page := template.Must(template.New("").Funcs(template.FuncMap{
+		"inline": func(p picture) template.URL {
+			return template.URL("data:" + p.mediaType + ";base64," + base64.StdEncoding.EncodeToString(p.data))
+		},
+		"interval":     withInterval.FindStringSubmatch,
+		"sweepGallery": sweepGallery,
+	}).Parse(pageTemplate))
 	return page.Execute(w, sections)
 }

@@ -11,15 +11,39 @@ import (
 
 // A budgetGuard sits in a cell's server and holds every agent, ours or not, to
 // the same terms: training within the budget, validation within its allowance,
-// and then the test episodes, once. It takes the result from what it sees, not
+// and then each test, once. It takes the result from what it sees, not
 // from the agent.
 type budgetGuard struct {
 	cell  *Cell
 	began time.Time
 
-	mutex   sync.Mutex // guards the rest: an agent may open many batches
-	testing bool
-	result  Result
+	mutex sync.Mutex // guards the rest: an agent may open many batches
+	// training holds what the agent has done before its tests.
+	training Result
+	// tests holds the result of each test that has begun.
+	tests map[*Cell]*Result
+}
+
+func newGuard(c *Cell) *budgetGuard {
+	return &budgetGuard{cell: c, began: time.Now(), tests: map[*Cell]*Result{}}
+}
+
+// result returns what the guard has seen of a test, and of the training before it.
+func (g *budgetGuard) result(test *Cell) Result {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if result := g.tests[test]; result != nil {
+		return *result
+	}
+	return g.training
+}
+
+// endTraining returns what the guard has seen of a training that has just ended.
+func (g *budgetGuard) endTraining() Result {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.training.Seconds = time.Since(g.began).Seconds()
+	return g.training
 }
 
 // A usage counts what an agent has seen before its test.
@@ -42,33 +66,50 @@ func (u usage) plus(times int, other usage) usage {
 func (g *budgetGuard) wrap(config env.Config, e env.Env) (env.Env, error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	problem, episodes := g.cell.train, config.Evaluate
-	isTest := episodes != nil && *episodes == g.cell.episodes
-	switch {
-	case g.testing:
-		return nil, errTesting()
-	case isTest:
-		problem = g.cell.test
-	case episodes != nil && !isValidation(*episodes):
-		return nil, env.Errorf(env.BadValue,
-			"evaluate: this benchmark cell allows the validation list, or %d episodes from seed %d",
-			g.cell.episodes.Episodes, g.cell.episodes.FirstSeed)
-	}
-	if got, want := e.Spec().Identity, problem.Spec.Identity; got.Fingerprint != want.Fingerprint {
-		return nil, env.Errorf(env.BadOption, "this benchmark cell needs %s here, not %s", want, got)
-	}
+	episodes := config.Evaluate
 	b := &guardedBatch{Env: e, guard: g, fresh: make([]bool, e.Size()), active: make([]bool, e.Size())}
-	b.scored = episodes != nil
-	b.isTest = isTest
-	b.capacity = e.Size()
+	b.scored, b.capacity = episodes != nil, e.Size()
 	if b.scored {
 		b.capacity = min(e.Size(), episodes.Episodes)
 	}
-	if isTest {
-		g.testing = true
-		g.result.Seconds = time.Since(g.began).Seconds()
+	var err error
+	switch got := e.Spec().Identity; {
+	case episodes != nil && *episodes == g.cell.episodes:
+		b.test, err = g.beginTest(got)
+	case len(g.tests) > 0:
+		err = errTesting()
+	case episodes != nil && !isValidation(*episodes):
+		err = env.Errorf(env.BadValue,
+			"evaluate: this benchmark cell allows the validation list, or %d episodes from seed %d",
+			g.cell.episodes.Episodes, g.cell.episodes.FirstSeed)
+	case got.Fingerprint != g.cell.train.Spec.Fingerprint:
+		err = errOtherProblem(g.cell.train, got)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return b, nil
+}
+
+// beginTest returns the result of the test of that problem, which must not have begun. The caller holds the mutex.
+func (g *budgetGuard) beginTest(got env.Identity) (*Result, error) {
+	waiting := slices.DeleteFunc(slices.Clone(g.cell.tests), func(test *Cell) bool { return g.tests[test] != nil })
+	poses := func(test *Cell) bool { return test.test.Spec.Fingerprint == got.Fingerprint }
+	i := slices.IndexFunc(waiting, poses)
+	switch {
+	case len(waiting) == 0 || i < 0 && slices.ContainsFunc(g.cell.tests, poses):
+		return nil, errTesting()
+	case i < 0:
+		return nil, errOtherProblem(waiting[0].test, got)
+	case len(g.tests) == 0:
+		g.training.Seconds = time.Since(g.began).Seconds()
+	}
+	g.tests[waiting[i]] = new(g.training)
+	return g.tests[waiting[i]], nil
+}
+
+func errOtherProblem(want env.Problem, got env.Identity) error {
+	return env.Errorf(env.BadOption, "this benchmark cell needs %s here, not %s", want.Spec.Identity, got)
 }
 
 func isValidation(e env.Evaluation) bool {
@@ -84,10 +125,10 @@ func errTesting() error {
 func (g *budgetGuard) charge(cost usage) error {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	used, budget, allowance := g.result.usage, g.cell.steps, g.cell.allowance()
+	used, budget, allowance := g.training.usage, g.cell.steps, g.cell.allowance()
 	total := used.plus(1, cost)
 	switch {
-	case g.testing:
+	case len(g.tests) > 0:
 		return errTesting()
 	case total.Steps > budget:
 		return env.Errorf(env.LimitExceeded,
@@ -103,15 +144,17 @@ func (g *budgetGuard) charge(cost usage) error {
 				"are free, and the rest count against the budget of %d",
 			total.Steps, total.UnusedResets, allowance, budget)
 	}
-	g.result.usage = total
+	g.training.usage = total
 	return nil
 }
 
 // A guardedBatch is a batch for training, for a validation or for the test.
 type guardedBatch struct {
 	env.Env
-	guard          *budgetGuard
-	scored, isTest bool
+	guard  *budgetGuard
+	scored bool
+	// test is the result of the test that the batch plays, or nil.
+	test *Result
 	// capacity is the number of slots that get an episode.
 	capacity int
 
@@ -123,7 +166,7 @@ type guardedBatch struct {
 
 // pay makes a call that costs something. A call that fails is free, as is the test.
 func (b *guardedBatch) pay(cost usage, call func() error) error {
-	if b.isTest {
+	if b.test != nil {
 		return call()
 	}
 	if err := b.guard.charge(cost); err != nil {
@@ -133,7 +176,7 @@ func (b *guardedBatch) pay(cost usage, call func() error) error {
 	if err != nil {
 		b.guard.mutex.Lock()
 		defer b.guard.mutex.Unlock()
-		b.guard.result.usage = b.guard.result.plus(-1, cost)
+		b.guard.training.usage = b.guard.training.plus(-1, cost)
 	}
 	return err
 }
@@ -198,19 +241,19 @@ func (b *guardedBatch) Step(actions []float32, mask []bool, out *env.Batch) erro
 func (b *guardedBatch) captureResult(actions []float32, slots []int, out *env.Batch) error {
 	b.guard.mutex.Lock()
 	defer b.guard.mutex.Unlock()
-	result := &b.guard.result
-	if b.isTest && b.inFirst && slots[0] == 0 {
-		result.FirstActions = append(result.FirstActions, actions[:len(actions)/b.Size()]...)
+	if b.test != nil && b.inFirst && slots[0] == 0 {
+		b.test.FirstActions = append(b.test.FirstActions, actions[:len(actions)/b.Size()]...)
 		b.inFirst = !out.Ended(0)
 	}
 	if slices.Contains(out.Active, true) {
 		return nil
 	}
 	score, err := b.Score()
-	if err == nil && b.isTest {
-		result.Score = &score
+	if err == nil && b.test != nil {
+		b.test.Score = &score
 	} else if err == nil {
-		result.Curve = append(result.Curve, validation{result.Steps, score.Summary})
+		training := &b.guard.training
+		training.Curve = append(training.Curve, validation{training.Steps, score.Summary})
 	}
 	return err
 }

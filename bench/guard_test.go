@@ -36,7 +36,7 @@ type guardedServer struct {
 
 func serveCell(t *testing.T) guardedServer {
 	run := newRun(t, twoScenarios)
-	guard := &budgetGuard{cell: run.Cells[2]}
+	guard := newGuard(run.Cells[2])
 	url, stop, err := (&server.Server{Registry: run.registry, Wrap: guard.wrap, NoPictures: true}).Start()
 	expect(t, err, "")
 	t.Cleanup(stop)
@@ -65,11 +65,7 @@ func (s guardedServer) open(problem env.Problem, size int, evaluation *env.Evalu
 	return testBatch{e, env.NewBatch(e)}
 }
 
-func (s guardedServer) seen() Result {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.result
-}
+func (s guardedServer) seen() Result { return s.result(s.cell) }
 
 func TestAStepThatWouldPassTheBudgetIsRefused(t *testing.T) {
 	s := serveCell(t)

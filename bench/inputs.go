@@ -79,7 +79,7 @@ func (r Run) digestInputs(m *method) (map[string]string, error) {
 // checkInputs refuses a result whose agent's inputs have changed since.
 func (r Run) checkInputs(results map[*Cell]*Result) error {
 	digests := map[string]string{}
-	for _, c := range r.Cells {
+	for _, c := range r.tests {
 		result := results[c]
 		if !result.done() {
 			continue

@@ -25,11 +25,11 @@ func (r Run) Local(ctx context.Context, launcher Launcher, cells []int, jobs int
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			result, err := r.spawn(ctx, launcher, index, threads)
+			done, err := r.spawn(ctx, launcher, index, threads)
 			if err == nil {
 				reporting.Lock()
 				defer reporting.Unlock()
-				finished(!result.done())
+				finished(!done)
 			}
 			return err
 		})
@@ -37,11 +37,12 @@ func (r Run) Local(ctx context.Context, launcher Launcher, cells []int, jobs int
 	return group.Wait()
 }
 
-func (r Run) spawn(ctx context.Context, launcher Launcher, index, threads int) (*Result, error) {
+// spawn runs a cell in a process of its own, and tells whether all its tests are then done.
+func (r Run) spawn(ctx context.Context, launcher Launcher, index, threads int) (bool, error) {
 	c := r.Cells[index]
 	log, err := os.Create(r.file(c, ".log"))
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	defer func() {
 		info, err := log.Stat()
@@ -57,17 +58,18 @@ func (r Run) spawn(ctx context.Context, launcher Launcher, index, threads int) (
 	// The cell stops when this pipe closes, as it does even if we are killed.
 	stdin, err := command.StdinPipe()
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	defer context.AfterFunc(ctx, func() { stdin.Close() })()
 	exit := command.Run()
 	if exit != nil && ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+		return false, context.Cause(ctx)
 	}
-	result, err := r.load(c)
-	if err == nil && result == nil {
-		result = &Result{Error: fmt.Sprintf("its process ended without a result: %v", exit)}
-		err = r.save(c, *result)
+	results, err := r.loadEach(c.tests)
+	for _, test := range c.tests {
+		if err == nil && results[test] == nil {
+			err = r.save(test, Result{Error: fmt.Sprintf("its process ended without a result: %v", exit)})
+		}
 	}
-	return result, err
+	return allDone(c, results), err
 }

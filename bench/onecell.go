@@ -14,7 +14,7 @@ import (
 // scenario, agent or seed, so a cell of a large suite starts as quickly as one of a small.
 func (f *File) CompileCell(envs env.Registry, scale float64, name string) (*Suite, error) {
 	if index, err := strconv.Atoi(name); err == nil {
-		if name, err = f.nameAt(envs, scale, index); err != nil {
+		if name, err = f.nameOfCell(envs, scale, index); err != nil {
 			return nil, err
 		}
 	}
@@ -30,11 +30,12 @@ func (f *File) CompileCell(envs env.Registry, scale float64, name string) (*Suit
 	if len(s.Cells) == 0 {
 		return nil, fmt.Errorf("%s has no cell %s; --list shows its cells", f.source, errtext.Show(name))
 	}
+	s.tests = s.Cells[0].tests
 	return s, nil
 }
 
-// nameAt returns the name of the cell with that index.
-func (f *File) nameAt(envs env.Registry, scale float64, index int) (string, error) {
+// nameOfCell returns the name of the cell with that index.
+func (f *File) nameOfCell(envs env.Registry, scale float64, index int) (string, error) {
 	s, err := f.compile(envs, scale, &cellName{anyMethod: true})
 	if err != nil {
 		return "", err
@@ -64,15 +65,31 @@ func (n *cellName) needsAllMethods() bool { return n == nil || n.anyMethod }
 
 func (n *cellName) needsScenario(s scenarioEntry) bool {
 	// A baseline may be named after its environment.
-	return n.needsAllMethods() || s.Name == n.scenario || n.seed == "" && s.Env == n.scenario
+	return n.needsAllMethods() || s.Name == withoutPoint(n.scenario) || n.seed == "" && s.Env == n.scenario
+}
+
+func (n *cellName) needsPoint(s scenarioEntry, point env.Values) bool {
+	// A baseline serves many points, and is named after the first.
+	return n.needsAllMethods() || n.seed == "" || nameAt(s.Name, point) == n.scenario
 }
 
 func (n *cellName) needsMeasure(m measureEntry) bool {
 	return n.needsAllMethods() || m.Name == n.scenario
 }
 
-func (n *cellName) needsAgent(a agentEntry) bool { return n.needsAllMethods() || a.Name == n.agent }
+func (n *cellName) needsAgent(a agentEntry) bool {
+	return n.needsAllMethods() || a.Name == withoutPoint(n.agent)
+}
+
+func (n *cellName) needsSettings(a agentEntry, point env.Values) bool {
+	return n.needsAllMethods() || nameAt(a.Name, point) == n.agent
+}
 
 func (n *cellName) needsSeed(seed uint64) bool {
 	return n == nil || strconv.FormatUint(seed, 10) == n.seed
+}
+
+func withoutPoint(name string) string {
+	name, _, _ = strings.Cut(name, ",")
+	return name
 }

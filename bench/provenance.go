@@ -42,6 +42,12 @@ func (s *Suite) key(c *Cell) string {
 	return shortHash(recipe)
 }
 
+// trainingKey returns a hash of what the suite decides about the training of one of our agents.
+func (c *Cell) trainingKey() string {
+	return shortHash(fmt.Sprintf("%s %d %d %s %s %d",
+		c.train.Spec.Fingerprint, c.steps, c.allowance(), c.algorithm.Name, c.chosenSettings(), c.seed))
+}
+
 // chosenSettings returns the settings that differ from their defaults before they are fitted to the budget.
 func (m *method) chosenSettings() env.Values {
 	settings, _ := m.algorithm.Options.Resolve(m.settings)
@@ -74,22 +80,22 @@ func (c *Cell) otherDefault(result *Result) string {
 // checkReusable refuses a finished result that this program might not give.
 func (r Run) checkReusable(c *Cell, result *Result) error {
 	if difference := c.otherDefault(result); difference != "" {
-		return r.mixed(c, difference, c.scenario)
+		return r.mixed(c, difference, nameAt(c.scenario, c.trainPoint))
 	}
 	if result.isFormat1() || result.Build == version.Build() || r.AcceptOtherBuilds {
 		return nil
 	}
 	return fmt.Errorf("%s was made by another build of the program (%s; this is %s), whose code may give other "+
 		"results; choose another --out, or keep such cells with --accept-other-builds; --report reads them as they are",
-		r.file(c, ".json"), result.Build, version.Build())
+		r.resultFile(c), result.Build, version.Build())
 }
 
 // mixed returns the refusal of a result that this suite would not give. It says
 // how to make the agent's cells again in the scenarios that match a pattern.
 func (r Run) mixed(c *Cell, how, scenarios string) error {
-	path, stale := r.file(c, ".json"), "it"
+	path, stale := r.resultFile(c), "it"
 	if c.learns() {
-		stale = filepath.Join(filepath.Dir(path), scenarios+"@"+c.agent+"@*")
+		stale = filepath.Join(filepath.Dir(path), scenarios+"@"+nameAt(c.agent, c.settingPoint)+"@*")
 	}
 	return fmt.Errorf("%s was made %s, and results are never mixed; "+
 		"choose another --out, or delete %s to run only that again", path, how, stale)
@@ -98,14 +104,14 @@ func (r Run) mixed(c *Cell, how, scenarios string) error {
 // provenanceNotes says which programs made which cells, and what is not tracked.
 func (r Run) provenanceNotes(results map[*Cell]*Result) []string {
 	cells := map[string][]int{} // by what is said of them
-	for i, c := range r.Cells {
+	for _, c := range r.tests {
 		result := results[c]
 		if !result.done() {
 			continue
 		}
 		say := func(format string, values ...any) {
 			note := fmt.Sprintf(format, values...)
-			cells[note] = append(cells[note], i)
+			cells[note] = append(cells[note], c.index)
 		}
 		if result.isFormat1() {
 			say("made by wakegym %s on %s, under its terms: validation had no limit, the last step could pass the "+
@@ -126,7 +132,7 @@ func (r Run) provenanceNotes(results map[*Cell]*Result) []string {
 	}
 	var notes []string
 	for _, note := range slices.Sorted(maps.Keys(cells)) {
-		notes = append(notes, fmt.Sprintf("Cells %s: %s.", spans(cells[note]), note))
+		notes = append(notes, fmt.Sprintf("Cells %s: %s.", spans(slices.Compact(cells[note])), note))
 	}
 	return notes
 }

@@ -9,42 +9,26 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/wakegym/wakegym/internal/atomicfile"
 )
 
 // A section is a part of the report, which Markdown and HTML both show.
 type section struct {
-	Title    string
+	Title string
+	// Findings are sentences, with the main one first.
+	Findings []string
 	Lead     string
-	Tables   []table
-	Notes    []string
-	Pictures []picture // HTML only
+	// Sweeps are also saved as files.
+	Sweeps    []sweepFigure
+	Tables    []table
+	Notes     []string
+	Galleries []gallery // HTML only
 }
 
-type picture struct {
-	Description string
-	PNG         []byte
-}
-
-// A table is rows of text under a header row.
-type table [][]string
-
-// withoutEmptyColumns drops the columns that hold only "-", and so all of a
-// table without rows.
-func (t table) withoutEmptyColumns() table {
-	for column := len(t[0]) - 1; column >= 0; column-- {
-		if !slices.ContainsFunc(t[1:], func(row []string) bool { return row[column] != "-" }) {
-			for i := range t {
-				t[i] = slices.Delete(t[i], column, column+1)
-			}
-		}
-	}
-	return t
-}
-
-// Report writes results.csv, report.md and report.html from the results so far,
-// and copies the Markdown to w. It then fails if any cell failed or is missing.
+// Report writes results.csv, report.md, report.html and the figures of sweeps from the results
+// so far, and copies the Markdown to w. It then fails if any cell failed or is missing.
 func (r Run) Report(w io.Writer) error {
 	results, err := r.results()
 	if err != nil {
@@ -53,10 +37,7 @@ func (r Run) Report(w io.Writer) error {
 	if _, err := os.Stat(r.Out); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("there are no results in %s; give the --out and --scale with which the suite ran", r.Out)
 	}
-	sections := []section{r.preface(results)}
-	if s := r.encoderSection(results); len(s.Tables) > 0 {
-		sections = append(sections, s)
-	}
+	sections := []section{r.preface()}
 	for _, c := range r.comparisons {
 		s, err := r.section(c, results)
 		if err != nil {
@@ -64,100 +45,185 @@ func (r Run) Report(w io.Writer) error {
 		}
 		sections = append(sections, s)
 	}
-	failures := r.failures(results)
-	if len(failures.Notes) > 0 {
-		sections = append(sections, failures)
+	failures, failed := r.failures(results)
+	made := section{Title: "What made the results", Lead: "A cell is one run. results.csv has each one's number and scores."}
+	made.Notes = r.provenanceNotes(results)
+	for _, s := range []section{r.encoderSection(results), failures, made} {
+		if len(s.Tables)+len(s.Notes) > 0 {
+			sections = append(sections, s)
+		}
 	}
-	// A file that cannot be replaced, as when a spreadsheet holds it, does not cost the others.
-	save := func(name string, write func(io.Writer) error) error {
-		return atomicfile.Stream(filepath.Join(r.Out, name), write)
-	}
-	err = cmp.Or(
-		save("results.csv", func(file io.Writer) error { return r.writeCSV(file, results) }),
-		save("report.md", func(file io.Writer) error { return writeMarkdown(file, sections) }),
-		save("report.html", func(file io.Writer) error { return writeHTML(file, sections) }),
-		writeMarkdown(w, sections))
-	if err != nil {
+	if err := r.write(w, sections, results); err != nil {
 		return err
 	}
-	if len(failures.Notes) > 0 {
-		return fmt.Errorf("%d of %d cells failed or have not run; the same command runs them again",
-			len(failures.Notes), len(r.Cells))
+	if failed > 0 {
+		return fmt.Errorf("%d of %d cells failed or have not run; the same command runs them again", failed, len(r.Cells))
 	}
 	return nil
 }
 
-func (r Run) preface(results map[*Cell]*Result) section {
-	s := section{Title: cmp.Or(r.Title, r.Name), Notes: r.provenanceNotes(results)}
+// write saves all files. One that cannot be replaced, as when a spreadsheet holds it, does not cost the others.
+func (r Run) write(w io.Writer, sections []section, results map[*Cell]*Result) error {
+	save := func(name string, write func(io.Writer) error) error {
+		return atomicfile.Stream(filepath.Join(r.Out, name), write)
+	}
+	err := cmp.Or(
+		save("results.csv", func(file io.Writer) error { return r.writeCSV(file, results) }),
+		save("report.md", func(file io.Writer) error { return writeMarkdown(file, sections) }),
+		save("report.html", func(file io.Writer) error { return writeHTML(file, sections) }),
+		writeMarkdown(w, sections))
+	for _, s := range sections {
+		for _, figure := range s.Sweeps {
+			err = cmp.Or(err, r.saveFigure(figure))
+		}
+	}
+	return err
+}
+
+func (r Run) preface() section {
+	s := section{Title: cmp.Or(r.Title, r.Name)}
 	if r.scale < 1 {
 		s.Title += " (a trial)"
 		s.Lead = fmt.Sprintf("This is a trial at --scale %v: its budgets, seeds and episodes are cut short, "+
 			"so it shows that the suite runs, and not which method is better. ", r.scale)
 	}
-	s.Lead += "The methods of a table play the same test episodes. A figure is the mean over the training seeds, " +
-		"and brackets hold its 95 % interval over seeds and episodes. Two methods tie if the interval of their " +
-		"difference includes 0. Arrival is a run's median ratio of its steps to the planner's, so lower is better; " +
-		"\"never\" means that a run fails in half of the episodes or more."
+	s.Lead += "Each agent is trained several times, from different seeds, and then plays test episodes that it " +
+		"has not met. A figure is the mean over those runs, and its 95 % interval allows for the luck of both seeds and " +
+		"episodes. That two methods cannot be told apart means that the interval of their difference includes 0, " +
+		"and not that they are equal."
 	return s
 }
 
-func (r Run) section(c comparison, results map[*Cell]*Result) (section, error) {
-	listed, first := summarize(c, results), c.methods[0]
-	s := section{Title: cmp.Or(c.Title, first.test.Spec.ID), Lead: first.test.Spec.ID + "."}
-	if first.learns() {
-		s.Lead = fmt.Sprintf("%s; a budget of %d transitions%s; training seeds: %d.",
-			first.test.Spec.ID, first.steps, describeAllowance(listed), len(first.cells))
-	}
-	s.Lead += fmt.Sprintf(" Test episodes: %d. %s", first.episodes.Episodes, rankingRule(listed))
-	if c.manyTasks {
-		s.Lead += " These scenarios pose different tasks, so their episodes share only their seeds."
-	}
-	if len(c.Published) > 0 {
-		s.Lead += fmt.Sprintf(" Published values (%s) are indicative: not every constant of their task is known.",
-			cmp.Or(c.Source, "source not given"))
-	}
+func (r Run) section(c comparison, results map[*Cell]*Result) (s section, err error) {
+	listed, j := summarize(c, results), judge{c, r.scale < 1}
 	summaries := ranked(listed)
-	scenarios, caveats := scenarioTable(listed)
-	s.Tables = slices.DeleteFunc([]table{scoreTable(c, summaries), differenceTable(listed[0], summaries), scenarios},
-		func(t table) bool { return len(t) == 1 })
-	s.Notes = append(r.verdicts(c, summaries), caveats...)
-
-	finished := slices.DeleteFunc(listed, func(s summary) bool { return s.absent != "" })
-	for _, draw := range []func([]summary) (picture, error){drawCurves, drawEpisodes} {
-		p, err := draw(finished)
-		if err != nil {
-			return s, err
-		}
-		if p.PNG != nil {
-			s.Pictures = append(s.Pictures, p)
-		}
+	scenarios, caveats := c.scenarioTable(listed)
+	s = section{
+		Title: cmp.Or(c.Title, c.methods[0].test.Spec.ID), Findings: j.findings(summaries), Lead: c.lead(listed),
 	}
-	return s, nil
+	if c.keys == nil {
+		s.Tables = []table{scoreTable(c, summaries), differenceTable(listed[0], summaries), scenarios}
+		s.Notes = j.publishedVerdicts(summaries)
+	} else {
+		s.Tables = []table{scoreTable(c, byPoint(summaries)), scenarios}
+		s.Sweeps, s.Notes = c.sweepFigures(r.figurePrefix(c), byPoint(listed))
+	}
+	s.Tables = filtered(s.Tables, func(t table) bool { return len(t.Rows) > 0 })
+	s.Notes = append(s.Notes, caveats...)
+	s.Galleries, err = c.galleries(filtered(summaries, func(s summary) bool { return s.absent == "" }))
+	return s, err
+}
+
+// figurePrefix returns the name of a comparison's first scenario, with a number if an earlier sweep begins with it too.
+func (r Run) figurePrefix(c comparison) string {
+	name := c.Scenarios[0]
+	earlier := filtered(r.comparisons[:c.index], func(other comparison) bool {
+		return other.keys != nil && other.Scenarios[0] == name
+	})
+	if len(earlier) > 0 {
+		return fmt.Sprint(name, "@", len(earlier)+1)
+	}
+	return name
+}
+
+// lead says what the task is, and on which terms the methods were compared.
+func (c comparison) lead(summaries []summary) string {
+	first := c.methods[0]
+	sentences := []string{strings.TrimSuffix(first.test.Spec.ID+": "+first.definition.Summary, ": ") + "."}
+	if learners := filtered(summaries, summary.learns); len(learners) > 0 {
+		sentences = append(sentences, describeAgents(learners),
+			fmt.Sprintf("Each run has a budget of %d transitions%s.", first.steps, describeAllowance(learners)))
+		sentences = append(sentences, describeCheckpoints(learners)...)
+		sentences = append(sentences, fmt.Sprintf("Training seeds: %d.", len(first.cells)))
+	}
+	sentences = append(sentences, fmt.Sprintf("Test episodes: %d.", first.episodes.Episodes))
+	if c.manyTasks {
+		sentences = append(sentences, "These scenarios pose different tasks, so their episodes share only their seeds.")
+	}
+	if c.keys != nil {
+		sentences = append(sentences, "The findings choose among many points, so their intervals are widened "+
+			"for the number of pairs (Bonferroni's correction).")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func describeAgents(learners []summary) string {
+	agents := mapped(distinct(learners, summary.agentName), func(s summary) string {
+		if s.command != nil {
+			return fmt.Sprintf("%s (the command %s)", s.agent, strings.Join(s.command, " "))
+		}
+		settings := "its default settings"
+		chosen := s.chosenSettings().Without("validation_episodes")
+		for name := range s.settingPoint {
+			delete(chosen, name)
+			settings = "its default settings but for the sweep"
+		}
+		if len(chosen) > 0 {
+			settings = chosen.String()
+		}
+		return fmt.Sprintf("%s (%s with %s)", s.agent, strings.ToUpper(s.algorithm.Name), settings)
+	})
+	if len(agents) == 1 {
+		return "The agent is " + agents[0] + "."
+	}
+	return "The agents are " + sentenceList(agents) + "."
 }
 
 // describeAllowance returns the part of a comparison's lead that gives the terms of validation.
-func describeAllowance(summaries []summary) string {
-	text := fmt.Sprintf(", and an allowance of %d for validation", summaries[0].allowance())
-	for _, s := range summaries {
-		if s.learns() && slices.ContainsFunc(s.results, (*Result).isFormat1) {
+func describeAllowance(learners []summary) string {
+	text := fmt.Sprintf(", and an allowance of %d for validation", learners[0].allowance())
+	for _, s := range learners {
+		if slices.ContainsFunc(s.results, (*Result).isFormat1) {
 			return text + " (cells from wakegym 0.1.0 had no such limit)"
 		}
 	}
 	return text
 }
 
-func (r Run) failures(results map[*Cell]*Result) section {
-	s := section{Title: "Cells without a result", Lead: "A cell's output is in its log, under cells."}
-	for i, c := range r.Cells {
-		if result := results[c]; result == nil {
-			s.Notes = append(s.Notes, fmt.Sprintf("Cell %d (%s) has not run.", i, c.Name()))
-		} else if !result.done() {
-			note := fmt.Sprintf("Cell %d (%s) failed: %s", i, c.Name(), result.Error)
-			if _, err := os.Stat(r.file(c, ".log")); err == nil {
+// describeCheckpoints says which policy of a run plays the test.
+func describeCheckpoints(learners []summary) []string {
+	rule := func(s summary) string {
+		switch {
+		case s.command != nil:
+			return "whichever policy the command chooses"
+		case s.skipsValidation() && !slices.ContainsFunc(s.results, (*Result).isFormat1):
+			return "each run's last policy, since the allowance is too small to validate"
+		}
+		return "each run's best checkpoint, by its mean return in validation, which need not be the last"
+	}
+	groups := grouped(learners, rule)
+	return mapped(groups, func(alike []summary) string {
+		if len(groups) == 1 {
+			return "The test scores " + rule(alike[0]) + "."
+		}
+		labels := mapped(distinct(alike, summary.name), summary.name)
+		return fmt.Sprintf("For %s, the test scores %s.", sentenceList(labels), rule(alike[0]))
+	})
+}
+
+// failures returns the section on the cells that lack a result, and their number.
+func (r Run) failures(results map[*Cell]*Result) (s section, cells int) {
+	s = section{Title: "Cells without a result", Lead: "A cell's output is in its log, under cells."}
+	for _, c := range r.Cells {
+		state := func(test *Cell) string {
+			if results[test] == nil {
+				return "has not run"
+			}
+			return "failed: " + results[test].Error
+		}
+		open := filtered(c.tests, func(test *Cell) bool { return !results[test].done() })
+		cells += min(1, len(open))
+		for _, alike := range grouped(open, state) {
+			name := c.Name()
+			if len(alike) < len(c.tests) {
+				name += " at " + sentenceList(mapped(alike, func(test *Cell) string { return test.testPoint.String() }))
+			}
+			note := fmt.Sprintf("Cell %d (%s) %s", c.index, name, state(alike[0]))
+			if _, err := os.Stat(r.file(c, ".log")); err == nil && results[alike[0]] != nil {
 				note += fmt.Sprintf("; see cells/%s.log", c.Name())
 			}
-			s.Notes = append(s.Notes, note)
+			s.Notes = append(s.Notes, strings.TrimSuffix(note, ".")+".")
 		}
 	}
-	return s
+	return s, cells
 }

@@ -40,6 +40,11 @@ type Result struct {
 	// Files is what format 1 has in place of Inputs.
 	Files map[string]format1File `json:"files,omitempty"`
 
+	// Training is a hash of what the suite decides about the training of one of our agents, and Policy the digest
+	// of the file that it left, which can play further tests. For an outside agent, Policy only tells its runs apart.
+	Training string `json:"training,omitempty"`
+	Policy   string `json:"policy,omitempty"`
+
 	usage
 	// Allowance is the limit on ValidationSteps.
 	Allowance int               `json:"validation_allowance"`
@@ -72,6 +77,9 @@ func (r Run) file(c *Cell, extension string) string {
 	return filepath.Join(r.Out, "cells", c.Name()+extension)
 }
 
+// resultFile returns the path of the result of one test.
+func (r Run) resultFile(c *Cell) string { return filepath.Join(r.Out, "cells", c.testName()+".json") }
+
 // save stamps a result and writes it.
 func (r Run) save(c *Cell, result Result) error {
 	result.FormatVersion = resultVersion
@@ -86,12 +94,12 @@ func (r Run) save(c *Cell, result Result) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(r.file(c, ".json"), data)
+	return atomicfile.Write(r.resultFile(c), data)
 }
 
 // load returns a cell's result, or nil if it has none yet.
 func (r Run) load(c *Cell) (*Result, error) {
-	path := r.file(c, ".json")
+	path := r.resultFile(c)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -111,7 +119,7 @@ func (r Run) load(c *Cell) (*Result, error) {
 	case err == nil && result.Key != key && !result.done():
 		return nil, nil // a failure under other settings is no result
 	case err == nil && result.Key != key:
-		return nil, r.mixed(c, "with other settings", c.scenario)
+		return nil, r.mixed(c, "with other settings", nameAt(c.scenario, c.trainPoint))
 	case err != nil || result.done() && !r.complete(c, result):
 		return nil, fmt.Errorf("%s is damaged; delete it to run that cell again", path)
 	}
@@ -128,16 +136,34 @@ func (r Run) complete(c *Cell, result *Result) bool {
 		!slices.ContainsFunc(c.test.Spec.AllMetrics(), lacks)
 }
 
-// results returns what the cells have left so far.
-func (r Run) results() (map[*Cell]*Result, error) {
+// loadEach returns the results of some tests.
+func (r Run) loadEach(tests []*Cell) (map[*Cell]*Result, error) {
 	results := map[*Cell]*Result{}
-	for _, c := range r.Cells {
+	for _, c := range tests {
 		var err error
 		if results[c], err = r.load(c); err != nil {
 			return nil, err
 		}
 	}
+	return results, nil
+}
+
+// results returns what all tests have left so far.
+func (r Run) results() (map[*Cell]*Result, error) {
+	results, err := r.loadEach(r.tests)
+	if err != nil {
+		return nil, err
+	}
 	migrateFiles(results)
+	for _, c := range r.Cells {
+		// A run that trained anew and was cut short leaves tests of two policies, which are not shown together.
+		done := filtered(c.tests, func(test *Cell) bool { return results[test].done() })
+		for _, test := range done {
+			if results[test].Policy != results[done[0]].Policy {
+				results[test] = nil
+			}
+		}
+	}
 	return results, r.checkInputs(results)
 }
 
@@ -149,19 +175,42 @@ func (r Run) Missing() (indices []int, err error) {
 		return nil, err
 	}
 	for i, c := range r.Cells {
-		if results[c].done() {
-			err = r.checkReusable(c, results[c])
-		} else {
-			indices, err = append(indices, i), c.unfit
-		}
+		finished, err := r.finished(c, results)
 		if err != nil {
 			return nil, err
+		}
+		if !finished {
+			indices = append(indices, i)
 		}
 	}
 	if indices == nil {
 		return nil, nil
 	}
 	return indices, r.checkUnsplit(results)
+}
+
+// finished tells whether all of a cell's tests are done. It refuses a result that this program
+// might not give, and a cell that would have to run and cannot.
+func (r Run) finished(c *Cell, results map[*Cell]*Result) (bool, error) {
+	for _, test := range c.tests {
+		if !results[test].done() {
+			continue
+		}
+		if err := r.checkReusable(test, results[test]); err != nil {
+			return false, err
+		}
+	}
+	if allDone(c, results) {
+		return true, nil
+	}
+	return false, c.unfit
+}
+
+// allDone tells whether each of a cell's tests has a score, and all of one policy.
+func allDone(c *Cell, results map[*Cell]*Result) bool {
+	return !slices.ContainsFunc(c.tests, func(test *Cell) bool {
+		return !results[test].done() || results[test].Policy != results[c].Policy
+	})
 }
 
 // Prepare makes the directories.

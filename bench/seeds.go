@@ -44,34 +44,26 @@ func scatter(seeds []uint64) []uint64 {
 	return starts
 }
 
-// layoutsBySeed returns a scenario's problems with layout_seed set to each
-// training seed, wherever that has an effect. It returns nil if the scenario
-// fixes the layout.
-func (c *compiler) layoutsBySeed(i int, m method) map[uint64]problems {
-	given := c.Scenarios[i].Options.With(c.Scenarios[i].EvalOptions)
-	if given["layout_seed"] != nil || given["sensor_positions"] != nil {
+// layoutsBySeed returns the i-th scenario's problems with layout_seed set to each training seed, wherever
+// that has an effect. It returns nil if the options that the scenario gives fix the layout.
+func (c *compiler) layoutsBySeed(i int, d env.Definition, given env.Values, base problems) map[uint64]problems {
+	if given.Each("layout_seed") != nil || given.Each("sensor_positions") != nil {
 		return nil
 	}
 	withLayout := func(p env.Problem, seed uint64) env.Problem {
 		options := p.Spec.Options.With(env.Values{"layout_seed": int(seed % (1 << 31))})
-		if _, noEffect := m.definition.Options.Resolve(options); noEffect != nil {
+		if _, noEffect := d.Options.Resolve(options); noEffect != nil {
 			return p
 		}
-		p, err := m.definition.Problem(options)
+		p, err := c.problem(d, options)
 		c.ok(err, "scenario", i, "options")
 		return p
 	}
 	layouts := map[uint64]problems{}
 	for _, seed := range c.seeds {
-		if !c.only.needsSeed(seed) {
-			continue
+		if c.only.needsSeed(seed) {
+			layouts[seed] = problems{withLayout(base.train, seed), withLayout(base.test, seed)}
 		}
-		p := problems{train: withLayout(m.train, seed)}
-		p.test = p.train
-		if m.test.Spec.Fingerprint != m.train.Spec.Fingerprint {
-			p.test = withLayout(m.test, seed)
-		}
-		layouts[seed] = p
 	}
 	return layouts
 }

@@ -38,11 +38,11 @@ func (s Slurm) Submit(ctx context.Context, cells []int, w io.Writer) error {
 	var names []string
 	for _, index := range cells {
 		// A cell may have left the queue, with its result, since the caller looked.
-		result, err := s.load(s.Cells[index])
+		results, err := s.loadEach(s.Cells[index].tests)
 		if err != nil {
 			return err
 		}
-		if name := s.Cells[index].Name(); !queue.cells[name] && !result.done() {
+		if name := s.Cells[index].Name(); !queue.cells[name] && !allDone(s.Cells[index], results) {
 			names = append(names, name)
 		}
 	}

@@ -120,7 +120,8 @@ func (s *sample) mean() float64 {
 // margin returns the half-width of the interval of a sample's figure, or of the
 // difference of two. It is NaN if there are too few runs or episodes. Welch's
 // interval over the runs and Student's over the episodes add in quadrature.
-func margin(episodes []float64, samples ...*sample) float64 {
+// That many intervals together hold at the stated level (Bonferroni's correction).
+func margin(intervals int, episodes []float64, samples ...*sample) float64 {
 	var runVariance, spreadOfVariance float64
 	for _, s := range samples {
 		n := float64(len(s.runs))
@@ -135,8 +136,8 @@ func margin(episodes []float64, samples ...*sample) float64 {
 	}
 	n := float64(len(episodes))
 	return math.Hypot(
-		studentMargin(runVariance, runVariance*runVariance/spreadOfVariance, runTail),
-		studentMargin(stat.Variance(episodes, nil)/n, n-1, tail))
+		studentMargin(runVariance, runVariance*runVariance/spreadOfVariance, runTail/float64(intervals)),
+		studentMargin(stat.Variance(episodes, nil)/n, n-1, tail/float64(intervals)))
 }
 
 func studentMargin(variance, freedom, tail float64) float64 {
@@ -164,7 +165,7 @@ func (s *sample) estimate() estimate {
 	if s.isPercent {
 		return s.percent()
 	}
-	return around(s.mean(), math.Hypot(margin(s.episodes, s), s.resolution))
+	return around(s.mean(), math.Hypot(margin(1, s.episodes, s), s.resolution))
 }
 
 // percent returns a success rate with the Clopper-Pearson interval of as many
@@ -175,7 +176,7 @@ func (s *sample) percent() estimate {
 		return around(s.mean(), math.NaN())
 	}
 	p, n := s.mean()/100, float64(len(s.episodes))
-	if deviation := margin(s.episodes, s) / 100 / distuv.UnitNormal.Quantile(1-tail); deviation > 0 {
+	if deviation := margin(1, s.episodes, s) / 100 / distuv.UnitNormal.Quantile(1-tail); deviation > 0 {
 		n = min(n, p*(1-p)/(deviation*deviation))
 	}
 	e := estimate{s.mean(), 0, 100}
@@ -189,7 +190,10 @@ func (s *sample) percent() estimate {
 }
 
 // minus returns the difference from another method's figure, paired by episode. Either may be nil.
-func (s *sample) minus(other *sample) estimate {
+func (s *sample) minus(other *sample) estimate { return s.minusAmong(other, 1) }
+
+// minusAmong is minus for one of several pairs, whose intervals are to hold all at once.
+func (s *sample) minusAmong(other *sample, pairs int) estimate {
 	difference := s.mean() - other.mean()
 	if math.IsNaN(difference) || math.IsInf(difference, 0) {
 		return around(math.NaN(), 0)
@@ -198,7 +202,7 @@ func (s *sample) minus(other *sample) estimate {
 	for i := range paired {
 		paired[i] -= other.episodes[i]
 	}
-	e := around(difference, math.Hypot(margin(paired, s, other), max(s.resolution, other.resolution)))
+	e := around(difference, math.Hypot(margin(pairs, paired, s, other), max(s.resolution, other.resolution)))
 	if s.isPercent {
 		e.low, e.high = max(e.low, -100), min(e.high, 100)
 	}

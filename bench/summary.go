@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,8 +19,11 @@ const reliableSuccess = 95
 type summary struct {
 	*method
 	label   string
+	point   point
 	results []*Result // by seed
 	absent  string    // why it has no figures
+	// inSample is set if any of its scores is.
+	inSample bool
 
 	// These are nil where they do not apply. Arrival and cost are ratios to the planner's.
 	success, returns, arrival, cost *sample
@@ -31,9 +33,10 @@ type summary struct {
 
 func summarize(c comparison, results map[*Cell]*Result) (summaries []summary) {
 	for _, m := range c.methods {
-		s, failed, missing := summary{method: m, label: c.label(m)}, 0, 0
+		s, failed, missing := summary{method: m, label: c.label(m), point: c.points[m]}, 0, 0
 		for _, cell := range m.cells {
 			s.results = append(s.results, results[cell])
+			s.inSample = s.inSample || cell.posed(results[cell]).inSample()
 			if results[cell] == nil {
 				missing++
 			} else if !results[cell].done() {
@@ -122,19 +125,20 @@ func rankingRule(summaries []summary) string {
 		return fmt.Sprintf("Methods that succeed in at least %d %% of episodes come first, "+
 			"ranked by arrival time against the planner; the others follow by success.", reliableSuccess)
 	case summaries[0].test.Spec.Info.Offset("success") >= 0:
-		return "Methods are ranked by success."
+		return "Methods are ranked by success, with the best first."
 	}
-	return "Methods are ranked by mean return."
+	return "Methods are ranked by mean return, with the best first."
 }
 
-// inSample tells whether any of the method's scores is in-sample.
-func (s summary) inSample() bool {
-	for i, c := range s.cells {
-		if c.posed(s.results[i]).inSample() {
-			return true
-		}
+// byPoint returns the summaries with the learners first, and each method's rows together in the order of their points.
+func byPoint(summaries []summary) (sorted []summary) {
+	learners := filtered(summaries, summary.learns)
+	baselines := filtered(summaries, func(s summary) bool { return !s.learns() })
+	for _, rows := range grouped(slices.Concat(learners, baselines), func(s summary) string { return s.label }) {
+		slices.SortStableFunc(rows, func(a, b summary) int { return slices.Compare(a.point, b.point) })
+		sorted = append(sorted, rows...)
 	}
-	return false
+	return sorted
 }
 
 func labelled(name string, inSample bool) string {
@@ -145,71 +149,4 @@ func labelled(name string, inSample bool) string {
 }
 
 // name returns the label, marked if the score is in-sample.
-func (s summary) name() string { return labelled(s.label, s.inSample()) }
-
-func scoreTable(c comparison, summaries []summary) table {
-	metrics := c.methods[0].test.Spec.Metrics
-	t := table{slices.Concat([]string{"method", "success %"}, metricTitles(metrics), []string{
-		"mean return", "arrival / planner's", "cost / planner's", "wall time (s)",
-		"published success %", "published mean return",
-	})}
-	for _, title := range metricTitles(metrics) {
-		t[0] = append(t[0], "published "+title)
-	}
-	for _, s := range summaries {
-		arrival, seconds := s.arrival.estimate().show("%.3f"), "-"
-		if math.IsInf(s.arrival.mean(), 1) {
-			arrival = "never"
-		}
-		if s.absent == "" {
-			total := 0.0
-			for _, result := range s.results {
-				total += result.Seconds
-			}
-			seconds = fmt.Sprintf("%.0f", total/float64(len(s.results)))
-		}
-		theirs := func(name string, scale float64) string {
-			if value, given := c.Published[s.label][name]; given {
-				return fmt.Sprintf("%.1f", scale*value)
-			}
-			return "-"
-		}
-		row := []string{s.name(), s.success.estimate().show("%.1f")}
-		for _, metric := range metrics {
-			row = append(row, s.metrics[metric.Name].estimate().show("%.2f"))
-		}
-		row = append(row, cmp.Or(s.absent, s.returns.estimate().show("%.2f")), arrival, s.cost.estimate().show("%.3f"),
-			seconds, theirs(env.SuccessRate, 100), theirs(meanReturn, 1))
-		for _, metric := range metrics {
-			row = append(row, theirs(metric.Name, metric.Scale()))
-		}
-		t = append(t, row)
-	}
-	return t.withoutEmptyColumns()
-}
-
-// differenceTable sets each other method against the reference.
-func differenceTable(reference summary, summaries []summary) table {
-	metrics := reference.test.Spec.Metrics
-	t := table{slices.Concat([]string{"difference from " + reference.name(), "success (points)"},
-		metricTitles(metrics), []string{"mean return", "arrival / planner's"})}
-	for _, s := range summaries {
-		if s.method == reference.method || s.absent != "" || reference.absent != "" {
-			continue
-		}
-		row := []string{s.name(), s.success.minus(reference.success).show("%+.1f")}
-		for _, metric := range metrics {
-			row = append(row, s.metrics[metric.Name].minus(reference.metrics[metric.Name]).show("%+.2f"))
-		}
-		t = append(t, append(row,
-			s.returns.minus(reference.returns).show("%+.2f"), s.arrival.minus(reference.arrival).show("%+.3f")))
-	}
-	return t.withoutEmptyColumns()
-}
-
-func metricTitles(metrics []env.Metric) (titles []string) {
-	for _, metric := range metrics {
-		titles = append(titles, metric.Title())
-	}
-	return titles
-}
+func (s summary) name() string { return labelled(s.label, s.inSample) }

@@ -1,0 +1,177 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// A sweep invites many comparisons, and some would differ by chance. So each sentence
+// here widens its intervals for all the pairs from which it chooses.
+
+// sweepFindings sets the best series against each other one, and then says how each varies over its points.
+// A series is an agent on a scenario.
+func (j judge) sweepFindings(contenders []summary) (sentences []string) {
+	m := rankingMetric(contenders...)
+	all := grouped(contenders, func(s summary) string { return s.label })
+	slices.SortStableFunc(all, func(a, b []summary) int {
+		return cmp.Compare(stat.Mean(mapped(b, m.merit), nil), stat.Mean(mapped(a, m.merit), nil))
+	})
+	for _, other := range all[1:] {
+		sentences = append(sentences, j.seriesDuel(m, all[0], other))
+	}
+	for _, series := range all {
+		if len(series) > 1 || len(all) == 1 {
+			sentences = append(sentences, j.variation(m, series))
+		}
+	}
+	return sentences
+}
+
+// byMerit returns the summaries with the best first.
+func (m metric) byMerit(summaries []summary) []summary {
+	return slices.SortedStableFunc(slices.Values(summaries), func(a, b summary) int {
+		return cmp.Compare(m.merit(b), m.merit(a))
+	})
+}
+
+// variation says at which point a series is best, and whether that can be told apart from the others.
+func (j judge) variation(m metric, series []summary) string {
+	series = m.byMerit(series)
+	best, worst, n := series[0], series[len(series)-1], len(series)
+	subject := fmt.Sprintf("the %s of %s", m.name, j.who(best))
+	if n == 1 {
+		return fmt.Sprintf("%s is %s at %s.", subject, m.figure(best), j.where(best.point))
+	}
+	var beaten, level []summary
+	var lead estimate
+	extent := fmt.Sprintf("%s runs from "+m.format+" at %s to %s at %s",
+		subject, m.of(worst).mean(), j.where(worst.point), m.figure(best), j.where(best.point))
+	if m.merit(best) == m.merit(worst) {
+		extent = fmt.Sprintf("%s is %s at each point", subject, m.figure(best))
+	}
+	for _, s := range series[1:] {
+		switch result, difference := j.compare(m, best, s, n*(n-1)/2); result {
+		case undecided:
+			return fmt.Sprintf("%s, but %s.", extent, j.doubt())
+		case ahead:
+			beaten, lead = append(beaten, s), difference
+		default:
+			level = append(level, s)
+		}
+	}
+	if beaten == nil {
+		return fmt.Sprintf("%s, and the best of these %d points cannot be told apart from any other.", extent, n)
+	}
+	last := beaten[len(beaten)-1]
+	sentence := fmt.Sprintf("%s is best at %s, with %s, which is ahead of %s by %s",
+		subject, j.where(best.point), m.figure(best), j.where(last.point), m.gap(lead))
+	switch {
+	case level != nil:
+		return sentence + " and cannot be told apart from " + j.places(level, "other points") + "."
+	case n > 2:
+		return sentence + " and of every other point too."
+	}
+	return sentence + "."
+}
+
+// places lists the points of a few summaries, and counts those of many.
+func (j judge) places(summaries []summary, many string) string {
+	if len(summaries) > 4 {
+		return fmt.Sprint(len(summaries), " ", many)
+	}
+	return sentenceList(mapped(summaries, func(s summary) string { return j.where(s.point) }))
+}
+
+// A match is two summaries that meet at a point, with how the first stands.
+type match struct {
+	a, b       summary
+	result     outcome
+	difference estimate
+}
+
+// matches pairs each point of the longer series with the one at which the other meets it.
+// It returns nil if they do not meet, or meet in more than one way.
+func matches(a, b []summary) (all []match) {
+	for _, x := range a {
+		for _, y := range b {
+			if x.point.meets(y.point) {
+				all = append(all, match{a: x, b: y})
+			}
+		}
+		if len(all) > max(len(a), len(b)) {
+			return nil
+		}
+	}
+	return all
+}
+
+// seriesDuel says at how many of their common points one series is ahead of another.
+func (j judge) seriesDuel(m metric, a, b []summary) string {
+	all := matches(a, b)
+	if all == nil {
+		return j.bestOfEach(m, a, b)
+	}
+	counts := map[outcome]int{}
+	for i := range all {
+		all[i].result, all[i].difference = j.compare(m, all[i].a, all[i].b, len(all))
+		counts[all[i].result]++
+	}
+	first, second, wins, losses := j.who(a[0]), j.who(b[0]), ahead, behind
+	if counts[behind] > counts[ahead] {
+		first, second, wins, losses = second, first, behind, ahead
+	}
+	points := fmt.Sprintf("%d points", len(all))
+	if len(all) == 1 {
+		points = "1 point"
+	}
+	switch {
+	case counts[undecided] > 0:
+		leads := len(filtered(all, func(x match) bool { return m.merit(x.a) > m.merit(x.b) }))
+		return fmt.Sprintf("%s leads %s in %s at %d of %s, but %s.", j.who(a[0]), j.who(b[0]), m.name, leads, points, j.doubt())
+	case counts[tied] == len(all):
+		return fmt.Sprintf("%s and %s cannot be told apart in %s at any of %s.", first, second, m.name, points)
+	}
+	clauses := []string{fmt.Sprintf("%s is ahead of %s in %s at %d of %s%s",
+		first, second, m.name, counts[wins], points, j.margins(m, all, wins))}
+	if counts[losses] > 0 {
+		clauses = append(clauses, fmt.Sprintf("it is behind at %d%s", counts[losses], j.margins(m, all, losses)))
+	}
+	if counts[tied] > 0 {
+		clauses = append(clauses, fmt.Sprintf("at the other %d they cannot be told apart", counts[tied]))
+	}
+	return strings.Join(clauses, "; ") + "."
+}
+
+// margins says where the matches with that result are, and how wide their differences.
+func (j judge) margins(m metric, all []match, result outcome) string {
+	found := filtered(all, func(x match) bool { return x.result == result })
+	text := ""
+	if len(found) <= 4 && len(found) < len(all) {
+		text = " (" + sentenceList(mapped(found, func(x match) string { return j.where(x.a.point.or(x.b.point)) })) + ")"
+	}
+	if len(found) == 1 {
+		return text + ", by " + m.gap(found[0].difference)
+	}
+	gaps := mapped(found, func(x match) float64 { return math.Abs(x.difference.value) })
+	return text + fmt.Sprintf(", by "+m.format+" to "+m.format+"%s", slices.Min(gaps), slices.Max(gaps), m.differenceUnit)
+}
+
+// bestOfEach compares two series that sweep different things, each at its best point.
+func (j judge) bestOfEach(m metric, a, b []summary) string {
+	best := m.byMerit([]summary{m.byMerit(a)[0], m.byMerit(b)[0]})
+	names := mapped(best, func(s summary) string {
+		return fmt.Sprintf("%s at its best (%s, %s)", j.who(s), j.where(s.point), m.figure(s))
+	})
+	switch result, difference := j.compare(m, best[0], best[1], len(a)*len(b)); result {
+	case ahead:
+		return fmt.Sprintf("%s is ahead of %s in %s, by %s.", names[0], names[1], m.name, m.gap(difference))
+	case tied:
+		return fmt.Sprintf("%s and %s cannot be told apart in %s.", names[0], names[1], m.name)
+	}
+	return fmt.Sprintf("%s leads %s in %s, but %s.", names[0], names[1], m.name, j.doubt())
+}
