@@ -199,8 +199,8 @@ published = { blind = { success_rate = 0.9 }, planner = { success_rate = 0.1 } }
 	page, _ := os.ReadFile(filepath.Join(run.Out, "report.html"))
 	holds(t, markdown.String(), `\<script\>\*x\*\|`, "| faulty | - | failed (1 of 2 cells) |", "indicative")
 	html := string(page)
-	if strings.Contains(html, "<script") || strings.Count(html, `src="data:`) != 2 || strings.Count(html, "src=") != 2 {
-		t.Errorf("report.html has a script, or not just two pictures of its own")
+	if strings.Contains(html, "<script") || strings.Count(html, `src="data:`) != 4 || strings.Count(html, "src=") != 4 {
+		t.Errorf("report.html has a script, or not just four pictures of its own")
 	}
 	if errs, steps := column(t, run, "error"), column(t, run, "steps"); errs[4] != "'=cmd()" || steps[1] != "1000" {
 		t.Errorf("results.csv has the errors %q and the steps %q", errs, steps)

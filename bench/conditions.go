@@ -61,6 +61,9 @@ func (c comparison) scenarioTable(summaries []summary) (t table, caveats []strin
 				caveats = addCaveats(caveats, strings.TrimSuffix(s.scenario+" at "+c.where(s.point), " at "), posed)
 			}
 		}
+		if len(alike[0].testPoint) > 0 && row[2] != row[1] {
+			row[2] += ", and the swept values"
+		}
 		if row[2] == row[1] {
 			row[2] = "the same"
 		}

@@ -25,12 +25,13 @@ func writeMarkdown(w io.Writer, sections []section) error {
 			page.WriteString(strings.Join(lines, "\n") + "\n\n")
 		}
 	}
+	list := func(items []string) { block(mapped(items, func(item string) string { return "- " + markdownText(item) })...) }
 	row := func(cells []string) string { return "| " + strings.Join(mapped(cells, markdownText), " | ") + " |" }
 	for i, s := range sections {
 		block(strings.Repeat("#", 1+min(i, 1)) + " " + markdownText(s.Title))
 		if len(s.Findings) > 0 {
 			block("**" + markdownText(s.Findings[0]) + "**")
-			block(markdownText(strings.Join(s.Findings[1:], " ")))
+			list(s.Findings[1:])
 		}
 		block(markdownText(s.Lead))
 		block(mapped(s.Sweeps, func(f sweepFigure) string {
@@ -41,7 +42,7 @@ func writeMarkdown(w io.Writer, sections []section) error {
 			block(append([]string{row(t.Header), strings.Repeat("|---", len(t.Header)) + "|"}, mapped(t.Rows, row)...)...)
 			block(mapped(t.Terms, func(t term) string { return "- *" + markdownText(t.Name) + "*: " + markdownText(t.Meaning) })...)
 		}
-		block(mapped(s.Notes, func(note string) string { return "- " + markdownText(note) })...)
+		list(s.Notes)
 	}
 	_, err := io.WriteString(w, page.String())
 	return err

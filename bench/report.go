@@ -140,10 +140,6 @@ func (c comparison) lead(summaries []summary) string {
 	if c.manyTasks {
 		sentences = append(sentences, "These scenarios pose different tasks, so their episodes share only their seeds.")
 	}
-	if c.keys != nil {
-		sentences = append(sentences, "The findings choose among many points, so their intervals are widened "+
-			"for the number of pairs (Bonferroni's correction).")
-	}
 	return strings.Join(sentences, " ")
 }
 

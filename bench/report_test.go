@@ -20,7 +20,7 @@ func steady(reward float64, steps int) play {
 // fill stores a result for each cell. Its scenario chooses how it plays, and the planner takes 10 steps.
 func fill(t *testing.T, run Run, plays map[string]play) Run {
 	t.Helper()
-	for _, c := range run.Cells {
+	for _, c := range run.tests {
 		play := plays[c.scenario]
 		if play == nil {
 			play = steady(100, 10)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -35,8 +36,8 @@ func (e estimate) show(format string) string {
 }
 
 // A sample holds a figure of one method, which varies with the training seed
-// and with the test episodes. Runs are independent, between methods too, while
-// all methods play the same episodes.
+// and with the test episodes. Runs are independent, between methods too unless they
+// share their training, while all methods play the same episodes.
 type sample struct {
 	// runs holds each run's figure. Their mean is the method's.
 	runs []float64
@@ -44,6 +45,8 @@ type sample struct {
 	episodes []float64
 	// trained is false for a baseline, whose one run has no training seed.
 	trained bool
+	// training, unless empty, names the trainings. Samples with the same are of the same policies, run by run.
+	training string
 	// resolution is the least change that the figure can show, if it is coarse.
 	resolution float64
 	// isPercent means that the figure lies between 0 and 100.
@@ -107,6 +110,20 @@ func medianOf(values [][]float64, trained bool) *sample {
 		}
 	}
 	return s
+}
+
+// averageOf returns the sample of the mean of some figures, which have the same seeds and episodes.
+func averageOf(samples []*sample) *sample {
+	first, share := samples[0], 1/float64(len(samples))
+	average := &sample{trained: first.trained, isPercent: first.isPercent}
+	average.runs, average.episodes = make([]float64, len(first.runs)), make([]float64, len(first.episodes))
+	for _, s := range samples {
+		floats.AddScaled(average.runs, share, s.runs)
+		floats.AddScaled(average.episodes, share, s.episodes)
+		average.resolution += share * s.resolution
+		average.training += s.training
+	}
+	return average
 }
 
 // mean returns the method's figure, or NaN for a nil sample.
@@ -202,7 +219,11 @@ func (s *sample) minusAmong(other *sample, pairs int) estimate {
 	for i := range paired {
 		paired[i] -= other.episodes[i]
 	}
-	e := around(difference, math.Hypot(margin(pairs, paired, s, other), max(s.resolution, other.resolution)))
+	independent := []*sample{s, other}
+	if s.training != "" && s.training == other.training {
+		independent = []*sample{{runs: floats.SubTo(make([]float64, len(s.runs)), s.runs, other.runs), trained: s.trained}}
+	}
+	e := around(difference, math.Hypot(margin(pairs, paired, independent...), max(s.resolution, other.resolution)))
 	if s.isPercent {
 		e.low, e.high = max(e.low, -100), min(e.high, 100)
 	}

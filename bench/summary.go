@@ -50,6 +50,11 @@ func summarize(c comparison, results map[*Cell]*Result) (summaries []summary) {
 			s.absent = fmt.Sprintf("not run (%d of %d cells)", missing, len(m.cells))
 		default:
 			s.addSamples(m.plannerScore(results))
+			for _, figure := range []*sample{s.success, s.returns, s.arrival} {
+				if figure != nil && len(m.testPoint) > 0 {
+					figure.training = m.name()
+				}
+			}
 		}
 		summaries = append(summaries, s)
 	}

@@ -10,12 +10,26 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// A sweep invites many comparisons, and some would differ by chance. So each sentence
-// here widens its intervals for all the pairs from which it chooses.
+// A sweep invites many comparisons, and some would differ by chance. So a sentence here says when none of
+// its differences would stand if the intervals were widened for all the pairs from which it chooses.
 
-// sweepFindings sets the best series against each other one, and then says how each varies over its points.
-// A series is an agent on a scenario.
-func (j judge) sweepFindings(contenders []summary) (sentences []string) {
+// chance returns the clause that says so.
+func chance(stands bool) string {
+	if stands {
+		return ""
+	}
+	return ", though among so many comparisons that may be chance"
+}
+
+// stands tells whether two methods differ, even as one of that many pairs.
+func (j judge) stands(m metric, a, b summary, pairs int) bool {
+	result, _ := j.compare(m, a, b, pairs)
+	return result == ahead || result == behind
+}
+
+// sweepFindings sets the best series against each other one, and then says how each varies over its points,
+// and how the best stands to the baselines. A series is an agent on a scenario.
+func (j judge) sweepFindings(contenders, summaries []summary) (sentences []string) {
 	m := rankingMetric(contenders...)
 	all := grouped(contenders, func(s summary) string { return s.label })
 	slices.SortStableFunc(all, func(a, b []summary) int {
@@ -28,6 +42,34 @@ func (j judge) sweepFindings(contenders []summary) (sentences []string) {
 		if len(series) > 1 || len(all) == 1 {
 			sentences = append(sentences, j.variation(m, series))
 		}
+		sentences = append(sentences, j.mainEffects(m, series)...)
+	}
+	references := filtered(summaries, func(s summary) bool { return s.learns() != contenders[0].learns() && s.absent == "" })
+	for _, other := range grouped(references, func(s summary) string { return s.label }) {
+		if !j.manyTasks && matches(all[0], other) != nil {
+			sentences = append(sentences, j.seriesDuel(rankingMetric(slices.Concat(all[0], other)...), all[0], other))
+		}
+	}
+	return sentences
+}
+
+// mainEffects says, of a series with a whole grid of several keys, how it varies with each key on average.
+func (j judge) mainEffects(m metric, series []summary) (sentences []string) {
+	onAverage := m
+	onAverage.of = func(s summary) *sample { return s.returns }
+	for key := range j.keys {
+		own := func(s summary) point { return s.point.only(func(i int) bool { return i == key }) }
+		slabs := grouped(series, func(s summary) string { return fmt.Sprint(own(s)) })
+		uneven := slices.ContainsFunc(slabs, func(slab []summary) bool { return len(slab) != len(slabs[0]) })
+		if len(slabs) < 2 || len(slabs[0]) < 2 || uneven {
+			continue
+		}
+		averages := mapped(slabs, func(slab []summary) summary {
+			average := slab[0]
+			average.point, average.returns = own(average), averageOf(mapped(slab, m.of))
+			return average
+		})
+		sentences = append(sentences, "Averaged over the rest of the grid, "+j.variation(onAverage, averages))
 	}
 	return sentences
 }
@@ -49,34 +91,38 @@ func (j judge) variation(m metric, series []summary) string {
 	}
 	var beaten, level []summary
 	var lead estimate
-	extent := fmt.Sprintf("%s runs from "+m.format+" at %s to %s at %s",
-		subject, m.of(worst).mean(), j.where(worst.point), m.figure(best), j.where(best.point))
+	stands := false
+	extent := fmt.Sprintf("%s runs from %s at %s to %s at %s",
+		subject, m.figure(worst), j.where(worst.point), m.figure(best), j.where(best.point))
 	if m.merit(best) == m.merit(worst) {
 		extent = fmt.Sprintf("%s is %s at each point", subject, m.figure(best))
 	}
 	for _, s := range series[1:] {
-		switch result, difference := j.compare(m, best, s, n*(n-1)/2); result {
+		switch result, difference := j.compare(m, best, s, 1); result {
 		case undecided:
 			return fmt.Sprintf("%s, but %s.", extent, j.doubt())
 		case ahead:
 			beaten, lead = append(beaten, s), difference
+			stands = stands || j.stands(m, best, s, n*(n-1)/2)
 		default:
 			level = append(level, s)
 		}
 	}
-	if beaten == nil {
+	if beaten == nil && n == 2 {
+		return extent + ", and the two cannot be told apart."
+	} else if beaten == nil {
 		return fmt.Sprintf("%s, and the best of these %d points cannot be told apart from any other.", extent, n)
 	}
 	last := beaten[len(beaten)-1]
-	sentence := fmt.Sprintf("%s is best at %s, with %s, which is ahead of %s by %s",
-		subject, j.where(best.point), m.figure(best), j.where(last.point), m.gap(lead))
+	text := fmt.Sprintf("%s is best at %s, with %s, and ahead of %s by %s%s.",
+		subject, j.where(best.point), m.figure(best), j.where(last.point), m.gap(lead), chance(stands))
 	switch {
 	case level != nil:
-		return sentence + " and cannot be told apart from " + j.places(level, "other points") + "."
+		return text + " The best cannot be told apart from " + j.places(level, "other points") + "."
 	case n > 2:
-		return sentence + " and of every other point too."
+		return text + " The best is ahead of every other point too."
 	}
-	return sentence + "."
+	return text
 }
 
 // places lists the points of a few summaries, and counts those of many.
@@ -116,9 +162,10 @@ func (j judge) seriesDuel(m metric, a, b []summary) string {
 	if all == nil {
 		return j.bestOfEach(m, a, b)
 	}
-	counts := map[outcome]int{}
+	counts, stands := map[outcome]int{}, false
 	for i := range all {
-		all[i].result, all[i].difference = j.compare(m, all[i].a, all[i].b, len(all))
+		all[i].result, all[i].difference = j.compare(m, all[i].a, all[i].b, 1)
+		stands = stands || j.stands(m, all[i].a, all[i].b, len(all))
 		counts[all[i].result]++
 	}
 	first, second, wins, losses := j.who(a[0]), j.who(b[0]), ahead, behind
@@ -141,6 +188,7 @@ func (j judge) seriesDuel(m metric, a, b []summary) string {
 	if counts[losses] > 0 {
 		clauses = append(clauses, fmt.Sprintf("it is behind at %d%s", counts[losses], j.margins(m, all, losses)))
 	}
+	clauses[len(clauses)-1] += chance(stands)
 	if counts[tied] > 0 {
 		clauses = append(clauses, fmt.Sprintf("at the other %d they cannot be told apart", counts[tied]))
 	}
@@ -167,9 +215,10 @@ func (j judge) bestOfEach(m metric, a, b []summary) string {
 	names := mapped(best, func(s summary) string {
 		return fmt.Sprintf("%s at its best (%s, %s)", j.who(s), j.where(s.point), m.figure(s))
 	})
-	switch result, difference := j.compare(m, best[0], best[1], len(a)*len(b)); result {
+	switch result, difference := j.compare(m, best[0], best[1], 1); result {
 	case ahead:
-		return fmt.Sprintf("%s is ahead of %s in %s, by %s.", names[0], names[1], m.name, m.gap(difference))
+		return fmt.Sprintf("%s is ahead of %s in %s, by %s%s.",
+			names[0], names[1], m.name, m.gap(difference), chance(j.stands(m, best[0], best[1], len(a)*len(b))))
 	case tied:
 		return fmt.Sprintf("%s and %s cannot be told apart in %s.", names[0], names[1], m.name)
 	}

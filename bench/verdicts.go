@@ -29,9 +29,9 @@ func (j judge) doubt() string {
 	case j.trial:
 		return "a trial gives no verdicts"
 	case first.learns() && len(first.cells) < minSeeds:
-		return fmt.Sprintf("with fewer than %d training seeds that may be chance", minSeeds)
+		return fmt.Sprintf("fewer than %d training seeds give no verdict", minSeeds)
 	}
-	return "with so few episodes that may be chance"
+	return "so few episodes give no verdict"
 }
 
 // who names a method in a sentence, with its agent.
@@ -60,7 +60,7 @@ func (j judge) findings(summaries []summary) (sentences []string) {
 	case len(contenders) == 0:
 		return []string{"There is no finding yet, because no agent here has all of its results."}
 	case j.keys != nil:
-		sentences = j.sweepFindings(contenders)
+		sentences = j.sweepFindings(contenders, summaries)
 	default:
 		sentences = j.leaderFindings(contenders, summaries)
 	}
@@ -115,7 +115,7 @@ func (j judge) duel(a, b summary) string {
 	switch result, difference := j.compare(m, a, b, 1); {
 	case result == ahead:
 		return fmt.Sprintf("%s is ahead of %s in %s, by %s: %s.", j.who(a), j.who(b), m.name, m.gap(difference), figures)
-	case result == tied || difference.value == 0 && !j.trial:
+	case result == tied:
 		return fmt.Sprintf("%s and %s cannot be told apart in %s: %s, a difference of %s.",
 			j.who(a), j.who(b), m.name, figures, m.gap(difference))
 	case difference.value == 0:
