@@ -19,7 +19,7 @@ func (r Run) writeCSV(w io.Writer, results map[*Cell]*Result) error {
 	columns := csvColumns(slices.Compact(swept), slices.Concat(r.metricNames(), encoderErrorNames(results)))
 	rows := [][]string{make([]string, len(columns))}
 	for k, column := range columns {
-		rows[0][k] = csvCell(column)
+		rows[0][k] = evaluation.CSVCell(column)
 	}
 	for _, c := range r.tests {
 		values := cellValues(c, results[c]).With(scoreValues(results[c], c.plannerScore(results)))
@@ -34,7 +34,7 @@ func (r Run) writeCSV(w io.Writer, results map[*Cell]*Result) error {
 		}
 		row := make([]string, len(columns))
 		for k, column := range columns {
-			row[k] = csvCell(values[column])
+			row[k] = evaluation.CSVCell(values[column])
 		}
 		rows = append(rows, row)
 	}
@@ -137,22 +137,4 @@ func scoreValues(result *Result, planned *evaluation.Score) env.Values {
 		"episodes": score.Episodes, "success_rate": score.SuccessRate, "mean_return": score.MeanReturn,
 		"mean_steps": score.MeanSteps, "steps": result.Steps, "train_seconds": result.Seconds,
 	})
-}
-
-func csvCell(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case *float64:
-		if value == nil {
-			return ""
-		}
-		return env.Format(*value)
-	case string:
-		// A spreadsheet would take text that begins so for a formula.
-		if strings.IndexAny(value, "=+-@\t\r") == 0 {
-			return "'" + value
-		}
-	}
-	return env.Format(value)
 }

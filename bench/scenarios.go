@@ -93,7 +93,7 @@ func (p problems) checkTransfer(swept bool) error {
 		return fmt.Errorf("%s the observation from %s to %s%s", subject, train.Observation, test.Observation, advice)
 	case train.Action.String() != test.Action.String():
 		return fmt.Errorf("%s the action from %s to %s%s", subject, train.Action, test.Action, advice)
-	case train.Encoder != nil && test.Encoder != nil && train.Encoder.Digest != test.Encoder.Digest:
+	case train.Encoder != nil && test.Encoder != nil && !test.Encoder.Within(train.Encoder.Digest):
 		return fmt.Errorf("%s the encoder, and a policy understands only the one that it trained with%s", subject, advice)
 	}
 	return nil

@@ -74,7 +74,7 @@ func (f Figure) width() vg.Length { return vg.Length(f.columns()) * chartWidth }
 func (f Figure) titleRows() []string { return chartWrap(f.Title, 9, f.width()-2*chartPadding) }
 
 func (f Figure) size() (width, height vg.Length) {
-	height = chartPadding + chartRowHeight*vg.Length(len(f.titleRows()))
+	height = chartRowHeight*vg.Length(len(f.titleRows()))
 	for row := range slices.Chunk(f.Charts, f.columns()) {
 		height += chartsHeight(row)
 	}
@@ -86,7 +86,7 @@ func chartsHeight(row []Chart) (height vg.Length) {
 		_, legendRows := c.legend()
 		height = max(height, chartRowHeight*vg.Length(len(c.titleRows())+legendRows))
 	}
-	return height + chartHeight + 2*chartPadding
+	return height + chartHeight + 3*chartPadding
 }
 
 func (f Figure) draw(canvas draw.Canvas) {
@@ -95,7 +95,7 @@ func (f Figure) draw(canvas draw.Canvas) {
 	top := chartText(canvas, f.titleRows(), 9, draw.XCenter, vg.Point{X: f.width() / 2, Y: canvas.Max.Y - chartPadding})
 	for row := range slices.Chunk(f.Charts, f.columns()) {
 		for i, c := range row {
-			c.draw(canvas, vg.Point{X: vg.Length(i)*chartWidth + chartPadding, Y: top - chartPadding})
+			c.draw(canvas, vg.Point{X: vg.Length(i)*chartWidth + chartPadding, Y: top})
 		}
 		top -= chartsHeight(row)
 	}
@@ -117,7 +117,7 @@ func (c Chart) draw(canvas draw.Canvas, corner vg.Point) {
 }
 
 func (c Chart) plot() *plot.Plot {
-	p := newPlot("")
+	p := plot.New()
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 0xe4}
 	p.Add(grid, linePlotter{c})

@@ -58,9 +58,11 @@ func (l Line) drawMarker(canvas draw.Canvas, at vg.Point) {
 
 // drawKey draws the line's sample in a legend, from its left end.
 func (l Line) drawKey(canvas draw.Canvas, at vg.Point, categorical bool) {
-	if l.X == nil || !categorical {
-		canvas.StrokeLine2(l.stroke(), at.X, at.Y, at.X+chartKeyWidth, at.Y)
+	if l.X != nil && categorical {
+		l.drawMarker(canvas, at.Add(vg.Point{X: chartKeyWidth - 3}))
+		return
 	}
+	canvas.StrokeLine2(l.stroke(), at.X, at.Y, at.X+chartKeyWidth, at.Y)
 	if l.X != nil {
 		l.drawMarker(canvas, at.Add(vg.Point{X: chartKeyWidth / 2}))
 	}
