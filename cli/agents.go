@@ -13,7 +13,7 @@ func (p *program) agentsCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:   "agents",
 		Usage:  "list the agents' settings, with their defaults for an environment",
-		Flags:  []urfave.Flag{p.envFlag(), setFlag()},
+		Flags:  append([]urfave.Flag{p.envFlag(), setFlag()}, p.gymFlags()...),
 		Action: p.agents,
 	}
 }

@@ -48,7 +48,7 @@ func (p *program) fileFlags() (flags []urfave.Flag) {
 			Action: func(_ *urfave.Context, assignments []string) error { return p.register(kind, assignments) },
 		})
 	}
-	return flags
+	return append(flags, p.gymFlags()...)
 }
 
 func (p *program) register(kind fileKind, assignments []string) error {

@@ -24,7 +24,7 @@ type ending struct {
 	mutex     sync.Mutex // guards the rest
 	postponed int
 	outcome   string
-	locks     []*atomicfile.Lock
+	cleanups  []func()
 }
 
 const endingKey = "ending"
@@ -78,18 +78,21 @@ func (e *ending) setOutcome(outcome string) {
 }
 
 // keep holds a lock until the command ends.
-func (e *ending) keep(lock *atomicfile.Lock) {
+func (e *ending) keep(lock *atomicfile.Lock) { e.atExit(func() { lock.Release() }) }
+
+// atExit has cleanup called when the command ends, even by an interrupt. It may be called twice.
+func (e *ending) atExit(cleanup func()) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.locks = append(e.locks, lock)
+	e.cleanups = append(e.cleanups, cleanup)
 }
 
-// finish releases the locks, and returns the command's error with its outcome.
+// finish cleans up, and returns the command's error with its outcome.
 func (e *ending) finish(err error) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	for _, lock := range slices.Backward(e.locks) {
-		lock.Release()
+	for _, cleanup := range slices.Backward(e.cleanups) {
+		cleanup()
 	}
 	if err != nil && e.outcome != "" {
 		return fmt.Errorf("%w; %s", err, e.outcome)

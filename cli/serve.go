@@ -85,6 +85,10 @@ func (p *program) serve(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
+	c.Context = untilStdinCloses(c)
+	if err := p.checkGyms(c); err != nil {
+		return err
+	}
 	listener, err := s.Listen(c.String("addr"))
 	switch {
 	case errors.Is(err, server.ErrExposed):
@@ -95,7 +99,7 @@ func (p *program) serve(c *urfave.Context) error {
 		return err
 	}
 	fmt.Fprintf(p.stdout, "listening on %s\n", s.URL(listener))
-	return s.Serve(untilStdinCloses(c), listener)
+	return s.Serve(c.Context, listener)
 }
 
 func (p *program) configureServer(c *urfave.Context) (s *server.Server, err error) {

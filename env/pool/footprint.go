@@ -9,7 +9,11 @@ const slotOverhead = 512
 // its rows, and the actions of its longest episode.
 func SlotBytes(p env.Problem) int {
 	spec := &p.Spec
-	return slotOverhead + p.Bytes + 4*spec.Observation.Size() + 8*spec.Info.Size() + 4*spec.MaxSteps*spec.Action.Size()
+	bytes := slotOverhead + p.Bytes + 4*spec.Observation.Size() + 8*spec.Info.Size()
+	if spec.Inexact {
+		return bytes
+	}
+	return bytes + 4*spec.MaxSteps*spec.Action.Size()
 }
 
 // groupBytes is the memory of the slots that are stepped together. They should

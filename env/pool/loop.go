@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/par"
 )
 
@@ -35,6 +36,8 @@ type loop struct {
 	body      func(group)
 	groupSize int
 	runPart   func(part int) // stored so that run does not allocate
+	// waits means that the body waits for another process, so that every slot needs a goroutine.
+	waits bool
 
 	slots   []int
 	parts   int
@@ -43,9 +46,9 @@ type loop struct {
 	perGroup, timedGroup int
 }
 
-func newLoop(ctx context.Context, team *par.Team, slots, groupSize int, body func(group)) *loop {
+func newLoop(problem env.Problem, team *par.Team, slots int, body func(group)) *loop {
 	l := &loop{
-		ctx: ctx, team: team, body: body, groupSize: groupSize,
+		ctx: problem.Context(), team: team, body: body, groupSize: groupSize(problem), waits: problem.Spec.Inexact,
 		slots: make([]int, 0, slots), perSlot: shareAbove, timedGroup: 1,
 	}
 	l.runPart = l.part
@@ -58,10 +61,12 @@ func (l *loop) cancel() { l.slots = l.slots[:0] }
 
 // run calls the body for each slot added, and empties the list. It fails if ctx has ended.
 func (l *loop) run() error {
-	switch len(l.slots) {
-	case 0:
-	case 1:
+	switch {
+	case len(l.slots) == 0:
+	case len(l.slots) == 1:
 		l.body(group{slots: l.slots})
+	case l.waits:
+		l.team.RunWaiting(len(l.slots), func(i int) { l.body(group{l.slots[i : i+1], i}) })
 	default:
 		l.parts, l.perGroup = l.worthwhileParts(), l.timedGroup
 		l.team.Run(l.parts, l.runPart)

@@ -15,6 +15,9 @@ import (
 
 // A Pool is the [env.Env] that runs its tasks in this process. It builds a slot's task at its first reset.
 //
+// An inexact problem is taken for a user's simulator in other processes. Its slots all step at once, however few
+// the cores. It has no snapshots, and its pictures come from a [Camera].
+//
 // When its problem's context ends, a call gives up with the cause, and the pool is fit only to be closed.
 type Pool struct {
 	ctx                           context.Context
@@ -70,9 +73,9 @@ func Make(problem env.Problem, config env.Config) (env.Env, *Pool, error) {
 		p.slots[i].Seed = env.NoSeed
 	}
 	p.obs, p.info = make([]float32, size*p.obsSize), make([]float64, size*p.infoSize)
-	p.stepping = newLoop(p.ctx, &p.team, size, groupSize(problem), p.stepGroup)
-	p.begin = newLoop(p.ctx, &p.team, size, groupSize(problem), p.beginGroup)
-	p.restored = newLoop(p.ctx, &p.team, size, groupSize(problem), p.observe)
+	p.stepping = newLoop(problem, &p.team, size, p.stepGroup)
+	p.begin = newLoop(problem, &p.team, size, p.beginGroup)
+	p.restored = newLoop(problem, &p.team, size, p.observe)
 	if config.Evaluate == nil {
 		return p, p, nil
 	}

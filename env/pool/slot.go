@@ -2,6 +2,7 @@ package pool
 
 import (
 	"errors"
+	"image"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -13,6 +14,14 @@ type Episode struct {
 	Options env.Values
 	Saved   *SavedState
 	Actions []float32 // one row per step
+	// Picture, unless nil, shows an inexact episode, which cannot be reproduced. Saved then gives its steps and
+	// its return.
+	Picture image.Image
+}
+
+// A Camera is an inexact task that draws its present state.
+type Camera interface {
+	Picture() (image.Image, error)
 }
 
 // A SavedState is a [env.Stateful] task at some step of an episode.
@@ -23,7 +32,7 @@ type SavedState struct {
 	Task   []byte  `json:"-"`
 }
 
-// A slot is a task and the record of its episode. It logs no actions if the task can save its state.
+// A slot is a task and the record of its episode.
 type slot struct {
 	Episode
 	task     env.Task     // nil before the first episode, and after a failure
@@ -37,6 +46,9 @@ type slot struct {
 // loggedSteps is how many actions a slot has room for at first.
 const loggedSteps = 512
 
+// logsActions tells whether a problem's episodes are reproduced by playing them again.
+func logsActions(p *env.Problem) bool { return !p.Stateful && !p.Spec.Inexact }
+
 // open gives the slot a task, unless it has one.
 func (s *slot) open(p *env.Problem) {
 	if s.task != nil {
@@ -44,7 +56,7 @@ func (s *slot) open(p *env.Problem) {
 	}
 	s.task, s.failure = p.NewTask(), nil
 	s.fallible, _ = env.As[env.Fallible](s.task)
-	if !p.Stateful {
+	if logsActions(p) {
 		s.Actions = make([]float32, 0, min(p.Spec.MaxSteps, loggedSteps)*p.Spec.Action.Size())
 	}
 }
@@ -77,7 +89,7 @@ func (s *slot) record(p *env.Problem, action []float32, outcome env.Outcome) env
 	if s.fallible != nil && s.failed() {
 		return env.Outcome{}
 	}
-	if !p.Stateful {
+	if logsActions(p) {
 		s.Actions = append(s.Actions, action...)
 	}
 	s.steps++
@@ -106,6 +118,7 @@ func (s *slot) start(p *env.Problem, e Episode) error {
 func (s *slot) play(p *env.Problem, action []float32) { s.record(p, action, s.task.Step(action)) }
 
 // Episode returns the latest episode of a slot. Its Actions are the pool's own, and valid until that changes.
+// For an inexact problem it takes a picture, which may be slow.
 func (p *Pool) Episode(slot int) (Episode, error) {
 	if slot < 0 || slot >= len(p.slots) {
 		return Episode{}, env.Errorf(env.BadValue, "slot must be from 0 to %d, not %d", len(p.slots)-1, slot)
@@ -115,12 +128,28 @@ func (p *Pool) Episode(slot int) (Episode, error) {
 	}
 	s := &p.slots[slot]
 	e := s.Episode
+	if p.problem.Spec.Inexact {
+		return s.photograph(p.problem.Spec.ID)
+	}
 	if p.problem.Stateful {
 		state, err := s.task.(env.Stateful).SaveState()
 		if err != nil {
 			return e, env.Errorf(env.BadState, "slot %d cannot save its state: %v", slot, err)
 		}
 		e.Saved = &SavedState{Steps: s.steps, Return: s.reward, Active: s.active, Task: state}
+	}
+	return e, nil
+}
+
+func (s *slot) photograph(id string) (Episode, error) {
+	e := Episode{Seed: s.Seed, Options: s.Options, Saved: &SavedState{Steps: s.steps, Return: s.reward, Active: s.active}}
+	camera, ok := env.As[Camera](s.task)
+	if !ok {
+		return e, env.Errorf(env.NoPicture, "%s cannot be drawn: its episodes cannot be played again", id)
+	}
+	var err error
+	if e.Picture, err = camera.Picture(); err != nil {
+		return e, env.Errorf(env.NoPicture, "%s cannot be drawn: %v", id, err)
 	}
 	return e, nil
 }

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -35,7 +36,7 @@ type header struct {
 
 // Snapshot implements [env.Env].
 func (p *Pool) Snapshot(mask []bool) ([][]byte, error) {
-	if err := env.CheckCount("mask", mask, len(p.slots)); err != nil {
+	if err := cmp.Or(p.checkExact(), env.CheckCount("mask", mask, len(p.slots))); err != nil {
 		return nil, err
 	}
 	snapshots := make([][]byte, len(p.slots))
@@ -55,6 +56,13 @@ func (p *Pool) Snapshot(mask []bool) ([][]byte, error) {
 		}
 	}
 	return snapshots, nil
+}
+
+func (p *Pool) checkExact() error {
+	if spec := &p.problem.Spec; spec.Inexact {
+		return env.Errorf(env.Unsupported, "%s has no snapshots, because it may not repeat an episode", spec.ID)
+	}
+	return nil
 }
 
 func (p *Pool) encode(e Episode, active bool) ([]byte, error) {
@@ -77,7 +85,7 @@ func (p *Pool) encode(e Episode, active bool) ([]byte, error) {
 
 // Restore implements [env.Env].
 func (p *Pool) Restore(snapshots [][]byte, out *env.Batch) error {
-	if err := out.Fits(len(p.slots), p.obsSize, p.infoSize); err != nil {
+	if err := cmp.Or(p.checkExact(), out.Fits(len(p.slots), p.obsSize, p.infoSize)); err != nil {
 		return err
 	}
 	if err := env.CheckCount("snapshots", snapshots, len(p.slots)); err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // A Viewer reproduces episodes on a task of its own, to show them. So a batch
-// keeps nothing for pictures, and drawing cannot disturb it.
+// keeps nothing for pictures, and drawing cannot disturb it. An episode that brings its picture needs no task.
 type Viewer struct {
 	// Trail holds the agent's positions since the reset or the saved state, if the scene has an agent.
 	Trail [][2]float64
@@ -21,7 +21,9 @@ type Viewer struct {
 
 // NewViewer fails with [env.NoPicture] unless the problem can be drawn.
 func NewViewer(problem env.Problem) (*Viewer, error) {
-	if !problem.Drawable {
+	if !problem.Drawable && problem.Spec.Inexact {
+		return nil, env.Errorf(env.NoPicture, "%s cannot be drawn: it has no render mode rgb_array", problem.Spec.ID)
+	} else if !problem.Drawable {
 		return nil, env.Errorf(env.NoPicture, "%s cannot be drawn: its task describes no scene", problem.Spec.ID)
 	}
 	return &Viewer{problem: problem, shown: Episode{Seed: env.NoSeed}}, nil
@@ -31,12 +33,16 @@ func NewViewer(problem env.Problem) (*Viewer, error) {
 // comes first. If the episode continues the last one, only its new steps are played.
 func (v *Viewer) Seek(e Episode) error {
 	s, shown, size := &v.slot, &v.shown, v.problem.Spec.Action.Size()
+	if e.Picture != nil {
+		*shown, s.steps, s.reward = e, e.Saved.Steps, e.Saved.Return
+		return nil
+	}
 	continues := e.Seed == shown.Seed && e.Saved == shown.Saved && reflect.DeepEqual(e.Options, shown.Options) &&
 		len(e.Actions) >= len(shown.Actions) && slices.Equal(e.Actions[:len(shown.Actions)], shown.Actions)
 	ctx := v.problem.Context()
 	var err error
 	if !continues {
-		*shown, v.Trail = Episode{e.Seed, e.Options, e.Saved, shown.Actions[:0]}, nil
+		*shown, v.Trail = Episode{Seed: e.Seed, Options: e.Options, Saved: e.Saved, Actions: shown.Actions[:0]}, nil
 		err = s.start(&v.problem, e)
 	}
 	for added := !continues; err == nil && ctx.Err() == nil; added = true {
@@ -74,6 +80,9 @@ func (v *Viewer) Return() float64 { return v.slot.reward }
 
 // Scene shows the moment of the last Seek, which must have succeeded. It is valid until the next.
 func (v *Viewer) Scene() env.Scene {
+	if v.shown.Picture != nil {
+		return env.ImageScene(v.shown.Picture)
+	}
 	illustrator, _ := env.As[env.Illustrator](v.slot.task)
 	scene := illustrator.Scene()
 	if annotator, ok := env.As[env.Annotator](v.slot.task); ok {

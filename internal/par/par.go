@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -80,6 +81,22 @@ func (t *Team) Run(n int, body func(i int)) {
 			runtime.Gosched()
 		}
 	}
+	t.raiseFailure()
+}
+
+// RunWaiting is Run for iterations that wait rather than compute. Each gets a goroutine, and none spins.
+func (t *Team) RunWaiting(n int, body func(i int)) {
+	t.body = body
+	t.unfinished.Store(int64(n))
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() { t.call(i) })
+	}
+	group.Wait()
+	t.raiseFailure()
+}
+
+func (t *Team) raiseFailure() {
 	if failure := t.failure.Swap(nil); failure != nil {
 		panic(*failure)
 	}
