@@ -44,6 +44,9 @@ func (r Run) RunCell(ctx context.Context, index int, log io.Writer) error {
 	guard := newGuard(c)
 	s := &server.Server{Registry: r.registry, Wrap: guard.wrap, NoPictures: true, Token: rand.Text(),
 		Log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))}
+	if r.Remote != nil {
+		r.Remote.relay(s, c)
+	}
 	url, stop, err := s.Start()
 	if err != nil {
 		return err
@@ -111,9 +114,9 @@ func (r Run) runOurs(
 		result, failure := training, untrained
 		if failure == nil {
 			backend.Options = test.test.Spec.Options
+			backend.Recovery = &agents.Recovery{Left: agents.DefaultMaxFailures}
 			_, _, failure = backend.Evaluate(ctx, policy, c.episodes)
-			played := guard.result(test)
-			result.Score, result.FirstActions = played.Score, played.FirstActions
+			result.tested = guard.result(test).tested
 		}
 		err = cmp.Or(err, r.conclude(ctx, test, result, failure))
 	}

@@ -23,9 +23,11 @@ const (
 // A compiler checks a file and turns it into a suite. It keeps the first mistake.
 type compiler struct {
 	*Suite
-	err   error
-	only  *cellName // unless nil, what cannot lead to this cell is skipped
-	seeds []uint64
+	// offered holds the environments that scenarios may name.
+	offered env.Registry
+	err     error
+	only    *cellName // unless nil, what cannot lead to this cell is skipped
+	seeds   []uint64
 	// trainings holds the methods, grouped by the training that they share.
 	trainings  [][]*method
 	conditions map[string][]*condition // by scenario
@@ -43,10 +45,14 @@ func (f *File) Compile(envs env.Registry, scale float64) (*Suite, error) {
 func (f *File) compile(envs env.Registry, scale float64, only *cellName) (*Suite, error) {
 	c := &compiler{
 		Suite:      &Suite{File: f, registry: envs, scale: scale},
+		offered:    envs,
 		only:       only,
 		conditions: map[string][]*condition{},
 		prepared:   map[string]env.Problem{},
 		baselines:  map[string][]*method{},
+	}
+	if f.Remote != nil {
+		c.offered = f.Remote.registry(envs)
 	}
 	c.readSeeds()
 	c.checkNames()
@@ -149,7 +155,7 @@ func (c *compiler) checkNames() {
 	if c.Baselines != nil {
 		var definitions []env.Definition
 		for i, s := range c.Scenarios {
-			d, err := c.registry.Find(s.Env)
+			d, err := c.offered.Find(s.Env)
 			c.ok(err, "scenario", i, "env")
 			definitions = append(definitions, d)
 		}
@@ -179,7 +185,11 @@ func (c *compiler) known(kind string, names, known []string, path ...any) {
 func (c *compiler) problem(d env.Definition, options env.Values) (p env.Problem, err error) {
 	key := fmt.Sprintf("%s %#v", d.ID, options)
 	p, kept := c.prepared[key]
-	if !kept {
+	switch {
+	case kept:
+	case c.Remote != nil:
+		p, err = c.Remote.problem(c.registry, d, options)
+	default:
 		p, err = d.Problem(options)
 	}
 	if err == nil {

@@ -47,10 +47,10 @@ func csvColumns(swept, scores []string) []string {
 		strings.Fields("cell scenario agent seed"), swept,
 		strings.Fields("status episodes success_rate mean_return mean_steps"),
 		strings.Fields("median_arrival_ratio cost_ratio steps updates train_seconds"),
-		strings.Fields("validation_steps validation_allowance unused_resets in_sample scale"),
+		strings.Fields("validation_steps validation_allowance unused_resets in_sample scale inexact failures"),
 		scores,
 		strings.Fields("env options fingerprint train_options train_fingerprint caveats"),
-		strings.Fields("wakegym build processor format_version error"))
+		strings.Fields("wakegym build processor server format_version error"))
 }
 
 // sweptKeys returns the keys that the suite sweeps. An option that is swept in a test has a second
@@ -87,7 +87,7 @@ func cellValues(c *Cell, result *Result) env.Values {
 	values := env.Values{
 		"scenario": c.scenario, "agent": c.agent, "status": "missing", "format_version": resultVersion,
 		"env": test.ID, "options": test.Options.String(), "fingerprint": test.Fingerprint,
-		"in_sample": posed.inSample(), "caveats": strings.Join(posed.caveats(), " "),
+		"in_sample": posed.inSample(), "inexact": test.Inexact, "caveats": strings.Join(posed.caveats(), " "),
 	}
 	if c.learns() {
 		values["seed"] = c.seed
@@ -103,6 +103,7 @@ func cellValues(c *Cell, result *Result) env.Values {
 	return values.With(env.Values{
 		"error": result.Error, "format_version": result.FormatVersion,
 		"wakegym": result.Version, "build": result.Build, "processor": result.Processor,
+		"server": result.Server, "failures": result.Failures + result.TestFailures,
 	})
 }
 

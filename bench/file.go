@@ -37,6 +37,8 @@ type File struct {
 	Name string `toml:"-"`
 	// Dir is where relative paths start, and outside commands run.
 	Dir string `toml:"-"`
+	// Remote, unless nil, runs the scenarios' environments.
+	Remote *Remote `toml:"-"`
 
 	Title       string            `toml:"title"`
 	Steps       any               `toml:"steps"`
@@ -45,6 +47,7 @@ type File struct {
 	Baselines   *[]string         `toml:"baselines"`
 	Encoders    map[string]string `toml:"encoders"`
 	Flows       map[string]string `toml:"flows"`
+	Gyms        any               `toml:"gyms"`
 	Scenarios   []scenarioEntry   `toml:"scenario"`
 	Agents      []agentEntry      `toml:"agent"`
 	Comparisons []comparisonEntry `toml:"comparison"`

@@ -25,7 +25,9 @@ func writeMarkdown(w io.Writer, sections []section) error {
 			page.WriteString(strings.Join(lines, "\n") + "\n\n")
 		}
 	}
-	list := func(items []string) { block(mapped(items, func(item string) string { return "- " + markdownText(item) })...) }
+	list := func(items []string) {
+		block(mapped(items, func(item string) string { return "- " + markdownText(item) })...)
+	}
 	row := func(cells []string) string { return "| " + strings.Join(mapped(cells, markdownText), " | ") + " |" }
 	for i, s := range sections {
 		block(strings.Repeat("#", 1+min(i, 1)) + " " + markdownText(s.Title))

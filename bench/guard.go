@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -20,22 +21,44 @@ type budgetGuard struct {
 	mutex sync.Mutex // guards the rest: an agent may open many batches
 	// training holds what the agent has done before its tests.
 	training Result
-	// tests holds the result of each test that has begun.
-	tests map[*Cell]*Result
+	// validated is the latest validation, which the next may continue.
+	validated evaluation.Score
+	// tests holds each one that has begun.
+	tests map[*Cell]*testState
+}
+
+// A testState is a test that has begun. It is played in one piece, unless an inexact simulator fails in it.
+type testState struct {
+	tested
+	// parts holds the score of the episodes so far.
+	parts []evaluation.Score
+	// scored is the number of those episodes, and playing is set while a batch plays the next ones.
+	scored  int
+	playing bool
+}
+
+// admits tells whether those episodes may be played next, out of the whole test's. The state may be nil.
+func (t *testState) admits(episodes, whole env.Evaluation) bool {
+	if t == nil {
+		return episodes == whole
+	}
+	return !t.playing && episodes.FirstSeed == whole.FirstSeed+uint64(t.scored) &&
+		t.scored+episodes.Episodes <= whole.Episodes
 }
 
 func newGuard(c *Cell) *budgetGuard {
-	return &budgetGuard{cell: c, began: time.Now(), tests: map[*Cell]*Result{}}
+	return &budgetGuard{cell: c, began: time.Now(), tests: map[*Cell]*testState{}}
 }
 
 // result returns what the guard has seen of a test, and of the training before it.
 func (g *budgetGuard) result(test *Cell) Result {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if result := g.tests[test]; result != nil {
-		return *result
+	result := g.training
+	if state := g.tests[test]; state != nil {
+		result.tested = state.tested
 	}
-	return g.training
+	return result
 }
 
 // endTraining returns what the guard has seen of a training that has just ended.
@@ -74,8 +97,8 @@ func (g *budgetGuard) wrap(config env.Config, e env.Env) (env.Env, error) {
 	}
 	var err error
 	switch got := e.Spec().Identity; {
-	case episodes != nil && *episodes == g.cell.episodes:
-		b.test, err = g.beginTest(got)
+	case episodes != nil && slices.ContainsFunc(g.cell.tests, g.admitting(*episodes)):
+		b.test, err = g.beginTest(got, *episodes)
 	case len(g.tests) > 0:
 		err = errTesting()
 	case episodes != nil && !isValidation(*episodes):
@@ -91,21 +114,27 @@ func (g *budgetGuard) wrap(config env.Config, e env.Env) (env.Env, error) {
 	return b, nil
 }
 
-// beginTest returns the result of the test of that problem, which must not have begun. The caller holds the mutex.
-func (g *budgetGuard) beginTest(got env.Identity) (*Result, error) {
-	waiting := slices.DeleteFunc(slices.Clone(g.cell.tests), func(test *Cell) bool { return g.tests[test] != nil })
+// admitting returns the function that tells whether a test admits those episodes. The caller holds the mutex.
+func (g *budgetGuard) admitting(episodes env.Evaluation) func(test *Cell) bool {
+	return func(test *Cell) bool { return g.tests[test].admits(episodes, g.cell.episodes) }
+}
+
+// beginTest returns the test of that problem, among those that admit the episodes. The caller holds the mutex.
+func (g *budgetGuard) beginTest(got env.Identity, episodes env.Evaluation) (*testState, error) {
+	waiting := filtered(g.cell.tests, g.admitting(episodes))
 	poses := func(test *Cell) bool { return test.test.Spec.Fingerprint == got.Fingerprint }
 	i := slices.IndexFunc(waiting, poses)
 	switch {
-	case len(waiting) == 0 || i < 0 && slices.ContainsFunc(g.cell.tests, poses):
+	case i < 0 && slices.ContainsFunc(g.cell.tests, poses):
 		return nil, errTesting()
 	case i < 0:
 		return nil, errOtherProblem(waiting[0].test, got)
 	case len(g.tests) == 0:
 		g.training.Seconds = time.Since(g.began).Seconds()
 	}
-	g.tests[waiting[i]] = new(g.training)
-	return g.tests[waiting[i]], nil
+	state := cmp.Or(g.tests[waiting[i]], new(testState))
+	state.playing, g.tests[waiting[i]] = true, state
+	return state, nil
 }
 
 func errOtherProblem(want env.Problem, got env.Identity) error {
@@ -148,125 +177,25 @@ func (g *budgetGuard) charge(cost usage) error {
 	return nil
 }
 
-// A guardedBatch is a batch for training, for a validation or for the test.
-type guardedBatch struct {
-	env.Env
-	guard  *budgetGuard
-	scored bool
-	// test is the result of the test that the batch plays, or nil.
-	test *Result
-	// capacity is the number of slots that get an episode.
-	capacity int
-
-	active []bool
-	fresh  []bool // the slots that have been reset and not stepped since
-	// inFirst is set while slot 0 plays its first episode.
-	inFirst bool
+// add takes in the score of the next episodes, which may complete the whole test.
+func (t *testState) add(score evaluation.Score, spec env.Spec, whole env.Evaluation) {
+	t.parts, t.scored, t.playing = append(t.parts, score), t.scored+score.Episodes, false
+	switch {
+	case t.scored < whole.Episodes:
+	case len(t.parts) == 1:
+		t.Score = &score
+	default:
+		t.Score = new(evaluation.Join(spec.AllMetrics(), t.parts))
+	}
 }
 
-// pay makes a call that costs something. A call that fails is free, as is the test.
-func (b *guardedBatch) pay(cost usage, call func() error) error {
-	if b.test != nil {
-		return call()
+// addValidation adds a point to the learning curve, or to its last point if the validation was played in parts.
+// The caller holds the mutex.
+func (g *budgetGuard) addValidation(score evaluation.Score, spec env.Spec) {
+	curve, last := g.training.Curve, g.validated
+	if n := len(curve); n > 0 && curve[n-1].Steps == g.training.Steps &&
+		score.FirstSeed == last.FirstSeed+uint64(last.Episodes) {
+		curve, score = curve[:n-1], evaluation.Join(spec.AllMetrics(), []evaluation.Score{last, score})
 	}
-	if err := b.guard.charge(cost); err != nil {
-		return err
-	}
-	err := call()
-	if err != nil {
-		b.guard.mutex.Lock()
-		defer b.guard.mutex.Unlock()
-		b.guard.training.usage = b.guard.training.plus(-1, cost)
-	}
-	return err
-}
-
-// selected returns the slots of a mask, or all if it is nil.
-func (b *guardedBatch) selected(mask []bool) (slots []int) {
-	slots = make([]int, 0, b.Size())
-	for slot := range b.Size() {
-		if mask == nil || slot < len(mask) && mask[slot] {
-			slots = append(slots, slot)
-		}
-	}
-	return slots
-}
-
-func (b *guardedBatch) Reset(start env.Start, out *env.Batch) error {
-	for slot, seed := range start.Seeds {
-		if seed >= env.FirstValidationSeed && seed != env.NoSeed {
-			return env.Errorf(env.BadValue,
-				"seeds: slot %d: %d is held out; a benchmark trains on seeds below 2^52", slot, seed)
-		}
-	}
-	slots := b.selected(start.Mask)
-	slots = slots[:min(len(slots), b.capacity)]
-	if err := b.pay(usage{UnusedResets: len(slots)}, func() error { return b.Env.Reset(start, out) }); err != nil {
-		return err
-	}
-	for _, slot := range slots {
-		b.fresh[slot] = true
-	}
-	copy(b.active, out.Active)
-	b.inFirst = true
-	return nil
-}
-
-func (b *guardedBatch) Step(actions []float32, mask []bool, out *env.Batch) error {
-	slots := slices.DeleteFunc(b.selected(mask), func(slot int) bool { return !b.active[slot] })
-	cost := usage{Steps: len(slots)}
-	if b.scored {
-		cost = usage{ValidationSteps: len(slots)}
-	}
-	for _, slot := range slots {
-		if b.fresh[slot] {
-			cost.UnusedResets--
-		}
-	}
-	if err := b.pay(cost, func() error { return b.Env.Step(actions, mask, out) }); err != nil {
-		return err
-	}
-	for _, slot := range slots {
-		b.fresh[slot] = false
-	}
-	copy(b.active, out.Active)
-	if !b.scored || len(slots) == 0 {
-		return nil
-	}
-	return b.captureResult(actions, slots, out)
-}
-
-// captureResult keeps the actions of the first test episode, and the score of an
-// evaluation that this step has finished.
-func (b *guardedBatch) captureResult(actions []float32, slots []int, out *env.Batch) error {
-	b.guard.mutex.Lock()
-	defer b.guard.mutex.Unlock()
-	if b.test != nil && b.inFirst && slots[0] == 0 {
-		b.test.FirstActions = append(b.test.FirstActions, actions[:len(actions)/b.Size()]...)
-		b.inFirst = !out.Ended(0)
-	}
-	if slices.Contains(out.Active, true) {
-		return nil
-	}
-	score, err := b.Score()
-	if err == nil && b.test != nil {
-		b.test.Score = &score
-	} else if err == nil {
-		training := &b.guard.training
-		training.Curve = append(training.Curve, validation{training.Steps, score.Summary})
-	}
-	return err
-}
-
-func (b *guardedBatch) Score() (evaluation.Score, error) { return evaluation.Of(b.Env) }
-
-// Snapshot is refused: it could show a task's hidden state.
-func (b *guardedBatch) Snapshot([]bool) ([][]byte, error) {
-	return nil, env.Errorf(env.BadState, "a benchmark cell cannot take or restore snapshots")
-}
-
-// Restore is refused: a snapshot could bring in held-out or uncounted steps.
-func (b *guardedBatch) Restore([][]byte, *env.Batch) error {
-	_, err := b.Snapshot(nil)
-	return err
+	g.training.Curve, g.validated = append(curve, validation{g.training.Steps, score.Summary}), score
 }

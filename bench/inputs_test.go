@@ -35,7 +35,7 @@ agent = [{ name = "mine", command = ["go", "agent.py", "--config=agent.yaml", "-
 	c.inputs = inputs
 	digests, err := run.digestInputs(c.method)
 	score := &evaluation.Score{Summary: evaluation.Summary{Episodes: 1}, Returns: []float64{-1}, Steps: []int{1}}
-	if err := errors.Join(err, run.save(c, Result{Score: score, Inputs: digests})); err != nil {
+	if err := errors.Join(err, run.save(c, Result{tested: tested{Score: score}, Inputs: digests})); err != nil {
 		t.Fatal(err)
 	}
 	return run

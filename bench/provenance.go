@@ -82,8 +82,13 @@ func (r Run) checkReusable(c *Cell, result *Result) error {
 	if difference := c.otherDefault(result); difference != "" {
 		return r.mixed(c, difference, nameAt(c.scenario, c.trainPoint))
 	}
-	if result.isFormat1() || result.Build == version.Build() || r.AcceptOtherBuilds {
+	was, is := result.code(result.Build), r.Remote.origin().code(version.Build())
+	switch {
+	case result.isFormat1() || r.AcceptOtherBuilds || result.Build == version.Build() && was == is:
 		return nil
+	case result.Build == version.Build():
+		return fmt.Errorf("%s was made with another server (%s; this is %s), whose code may give other results; "+
+			"choose another --out, or keep such cells with --accept-other-builds", r.resultFile(c), was, is)
 	}
 	return fmt.Errorf("%s was made by another build of the program (%s; this is %s), whose code may give other "+
 		"results; choose another --out, or keep such cells with --accept-other-builds; --report reads them as they are",
@@ -118,6 +123,9 @@ func (r Run) provenanceNotes(results map[*Cell]*Result) []string {
 				"budget, and all seeds shared one sensor layout", result.Version, result.Processor)
 		} else {
 			say("made by wakegym %s, build %s, on %s", result.Version, result.Build, result.Processor)
+		}
+		if result.Server != "" {
+			say("played on the server %s", strings.TrimSuffix(result.Server+", build "+result.ServerBuild, ", build "))
 		}
 		if difference := c.otherDefault(result); difference != "" {
 			say("made %s", difference)

@@ -31,7 +31,7 @@ func fill(t *testing.T, run Run, plays map[string]play) Run {
 			score.Returns = append(score.Returns, reward+float64(c.seed)/100)
 			score.Steps, score.Successes = append(score.Steps, steps), append(score.Successes, success)
 		}
-		expect(t, run.save(c, Result{Score: score}), "")
+		expect(t, run.save(c, Result{tested: tested{Score: score}}), "")
 	}
 	return run
 }

@@ -32,6 +32,7 @@ type Result struct {
 	Processor     string       `json:"processor"`
 	Env           env.Identity `json:"env"`
 	Seed          uint64       `json:"seed"`
+	serverOrigin
 	resolved
 	// Error is set if the cell failed.
 	Error string `json:"error,omitempty"`
@@ -47,15 +48,24 @@ type Result struct {
 
 	usage
 	// Allowance is the limit on ValidationSteps.
-	Allowance int               `json:"validation_allowance"`
-	Updates   *int              `json:"updates,omitempty"` // unknown for an outside command
-	Seconds   float64           `json:"train_seconds"`
-	Curve     []validation      `json:"curve,omitempty"`
-	Score     *evaluation.Score `json:"score,omitempty"`
-	// FirstActions is what was played in the first test episode.
-	FirstActions []float32 `json:"first_actions,omitempty"`
+	Allowance int          `json:"validation_allowance"`
+	Updates   *int         `json:"updates,omitempty"` // unknown for an outside command
+	Seconds   float64      `json:"train_seconds"`
+	Curve     []validation `json:"curve,omitempty"`
+	// Failures counts those of an inexact simulator in training and validation.
+	Failures int `json:"failures,omitempty"`
+	tested
 	// EncoderErrors holds the measures of an encoder by name.
 	EncoderErrors map[string]float64 `json:"encoder_errors,omitempty"`
+}
+
+// tested is the part of a result that belongs to its test alone.
+type tested struct {
+	Score *evaluation.Score `json:"score,omitempty"`
+	// FirstActions is what was played in the first test episode.
+	FirstActions []float32 `json:"first_actions,omitempty"`
+	// TestFailures counts the simulator's failures in the test, after each of which episodes were played again.
+	TestFailures int `json:"test_failures,omitempty"`
 }
 
 type validation struct {
@@ -87,7 +97,7 @@ func (r Run) save(c *Cell, result Result) error {
 	result.Version = version.Number
 	result.Processor = fmt.Sprintf("%s (%s)", cmp.Or(cpuid.CPU.BrandName, runtime.GOARCH), simd.Active())
 	result.Env, result.Seed = c.test.Spec.Identity, c.seed
-	result.Build = version.Build()
+	result.Build, result.serverOrigin = version.Build(), r.Remote.origin()
 	result.resolved = c.resolve()
 	result.Allowance = c.allowance()
 	data, err := json.Marshal(result)

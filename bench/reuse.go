@@ -32,7 +32,7 @@ func (r Run) storedPolicy(c *Cell) (*agents.NetworkPolicy, Result) {
 		if json.Unmarshal(data, &result) != nil || result.Training != key || result.Policy != digest {
 			continue
 		}
-		result.EvalOptions, result.Error, result.Score, result.FirstActions = nil, "", nil, nil
+		result.EvalOptions, result.Error, result.tested = nil, "", tested{}
 		if r.checkReusable(c, &result) == nil {
 			return policy, result
 		}

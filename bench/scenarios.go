@@ -21,7 +21,7 @@ const maxNameLength = 200
 
 func (c *compiler) addScenario(i int) {
 	s := c.Scenarios[i]
-	d, err := c.registry.Find(s.Env)
+	d, err := c.offered.Find(s.Env)
 	if !c.ok(err, "scenario", i, "env") {
 		return
 	}

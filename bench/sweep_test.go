@@ -226,7 +226,7 @@ func fillRates(t *testing.T, run Run, rate func(test *Cell) float64) Run {
 			score.Returns, score.Steps = append(score.Returns, share), append(score.Steps, 10)
 			score.Successes = append(score.Successes, success)
 		}
-		expect(t, run.save(c, Result{Score: score}), "")
+		expect(t, run.save(c, Result{tested: tested{Score: score}}), "")
 	}
 	return run
 }

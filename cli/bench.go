@@ -20,7 +20,7 @@ func (p *program) benchCommand() *urfave.Command {
 		Name:      "bench",
 		Usage:     "compare agents on equal terms; the same command runs only what is missing",
 		ArgsUsage: "[" + strings.Join(bench.Names(), "|") + "|FILE.toml]",
-		Flags: append([]urfave.Flag{
+		Flags: slices.Concat([]urfave.Flag{
 			&urfave.StringFlag{Name: "out", Usage: "keep the results in `DIR` (default: runs/bench-SUITE)"},
 			&urfave.IntFlag{Name: "jobs", Usage: "run `N` cells at a time", DefaultText: "one per core; on Slurm, all"},
 			&urfave.Float64Flag{Name: "scale", Value: 1,
@@ -34,7 +34,7 @@ func (p *program) benchCommand() *urfave.Command {
 			&urfave.StringSliceFlag{Name: "sbatch", Usage: "an `OPTION` for sbatch, as in --sbatch=--partition=short"},
 			&urfave.BoolFlag{Name: "exit-with-stdin", Hidden: true},
 			&urfave.StringFlag{Name: suiteCopyFlag, Hidden: true},
-		}, p.fileFlags()...),
+		}, p.fileFlags(), serverFlags()),
 		Action: p.bench,
 	}
 }
@@ -103,6 +103,9 @@ func (p *program) compileSuite(c *urfave.Context, source string) (*bench.Suite, 
 	if err == nil {
 		err = p.registerSuiteFiles(file)
 	}
+	if err == nil {
+		file.Remote, err = p.benchRemote(c)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +133,7 @@ func (p *program) launch(c *urfave.Context, run bench.Run, source string, missin
 		return err
 	}
 	p.keep(lock)
-	launcher, err := benchLauncher(c, run, source)
+	launcher, err := p.benchLauncher(c, run, source)
 	if err != nil {
 		return err
 	}
@@ -160,7 +163,7 @@ func cellTable(run bench.Run, missing []int) table {
 
 // benchLauncher returns the command line that runs this suite again. Cells run in the working directory, under
 // Slurm too, so relative paths hold.
-func benchLauncher(c *urfave.Context, run bench.Run, source string) (bench.Launcher, error) {
+func (p *program) benchLauncher(c *urfave.Context, run bench.Run, source string) (bench.Launcher, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -175,7 +178,7 @@ func benchLauncher(c *urfave.Context, run bench.Run, source string) (bench.Launc
 	if run.AcceptOtherBuilds {
 		launcher = append(launcher, "--accept-other-builds")
 	}
-	return append(launcher, fileArguments(c)...), err
+	return append(launcher, repeatedFlags(c, slices.Concat(p.fileFlags(), serverFlags()))...), err
 }
 
 func (p *program) runCells(c *urfave.Context, run bench.Run, launcher bench.Launcher, missing []int) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -22,11 +23,29 @@ func (p *program) registerSuiteFiles(suite *bench.File) error {
 	return nil
 }
 
-// fileArguments repeats the flags that register files.
-func fileArguments(c *urfave.Context) (arguments []string) {
-	for _, kind := range fileKinds() {
-		for _, assignment := range c.StringSlice(kind.option) {
-			arguments = append(arguments, "--"+kind.option, assignment)
+// benchRemote returns the server that the flags name, or nil if they name none.
+func (p *program) benchRemote(c *urfave.Context) (*bench.Remote, error) {
+	if !slices.ContainsFunc(serverFlags(), func(flag urfave.Flag) bool { return c.IsSet(flag.Names()[0]) }) {
+		return nil, nil
+	}
+	conn, err := p.connect(c)
+	if err != nil {
+		return nil, err
+	}
+	catalogue, err := conn.List()
+	return &bench.Remote{Make: conn.Make, Catalogue: catalogue}, err
+}
+
+// repeatedFlags repeats those that say where the environments come from, for a cell's process.
+func repeatedFlags(c *urfave.Context, flags []urfave.Flag) (arguments []string) {
+	for _, flag := range flags {
+		name := flag.Names()[0]
+		if _, repeats := flag.(*urfave.StringSliceFlag); repeats {
+			for _, value := range c.StringSlice(name) {
+				arguments = append(arguments, "--"+name+"="+value)
+			}
+		} else if c.IsSet(name) {
+			arguments = append(arguments, fmt.Sprintf("--%s=%v", name, c.Value(name)))
 		}
 	}
 	return arguments

@@ -16,10 +16,12 @@ import (
 
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/envtest"
 	"github.com/wakegym/wakegym/protocol/client"
+	"github.com/wakegym/wakegym/protocol/server"
 )
 
-// outsideAgent takes 30 training steps and then plays the test at random. It
+// outsideAgent takes 30 training steps and then plays each test at random. It
 // knows only what its environment tells it.
 func outsideAgent() error {
 	remote := client.Client{URL: os.Getenv("WAKEGYM_SERVER"), Token: os.Getenv("WAKEGYM_TOKEN")}
@@ -45,7 +47,15 @@ func outsideAgent() error {
 	}
 	episodes, _ := strconv.Atoi(os.Getenv("WAKEGYM_EPISODES"))
 	test := env.Evaluation{FirstSeed: env.FirstTestSeed, Episodes: episodes}
-	_, _, err = backend.Evaluate(context.Background(), agents.Random(), test)
+	var tests []env.Values
+	err = json.Unmarshal([]byte(os.Getenv("WAKEGYM_EVAL_SWEEP")), &tests)
+	if os.Getenv("ONE_TEST") != "" {
+		tests = tests[:1]
+	}
+	for i := 0; i < len(tests) && err == nil; i++ {
+		backend.Options = tests[i]
+		_, _, err = backend.Evaluate(context.Background(), agents.Random(), test)
+	}
 	return err
 }
 
@@ -171,5 +181,46 @@ agent = [{ name = "editor", command = ["rm", "suite.toml"] }, { algorithm = "ppo
 	_, _, err := try(t, "bench suite.toml --out run --jobs 1")
 	if got := columns(t, "run", "agent", "status"); !slices.Equal(got, []string{"editor failed", "ppo ok"}) {
 		t.Errorf("the cells are %q: %v", got, err)
+	}
+}
+
+func TestBenchPlaysOnOtherServersWithTheirToken(t *testing.T) {
+	writeSuite(t)
+	var urls []string
+	for range 2 {
+		url, stop, err := (&server.Server{Registry: env.Registry{envtest.Simulator(new(envtest.Usage))}, Token: "secret"}).Start()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer stop()
+		urls = append(urls, url)
+	}
+	write(t, "token", "secret")
+	write(t, "suite.toml", strings.NewReplacer("20000", "400", "envs = 50", "envs = 4", "seeds = 2", "seeds = 1",
+		"Vortex-v0", "Simulator-v0", `observe = "phase"`, "").Replace(string(contents(t, "suite.toml"))))
+	line := "bench suite.toml --out run --server " + strings.Join(urls, ",")
+	refused(t, line, "token")
+	refused(t, "bench suite.toml --token-file token", "no effect without --server")
+	succeed(t, line+" --token-file token")
+	if got := columns(t, "run", "agent", "status", "steps"); !slices.Equal(got,
+		[]string{"random ok 0", "ppo ok 400", "outside ok 30"}) {
+		t.Errorf("the cells are %q", got)
+	}
+}
+
+func TestAnOutsideAgentPlaysEachTestOfASweepAfterOneTraining(t *testing.T) {
+	writeSuite(t)
+	write(t, "suite.toml", strings.NewReplacer("20000", "400", "seeds = 2", "seeds = 1", `, "planner"`, "",
+		`"phase" }`, "'phase' }\neval_sweep = { swim_speed = [0.5, 1] }").Replace(string(contents(t, "suite.toml"))))
+	t.Setenv("ONE_TEST", "1")
+	if stdout, _, err := try(t, "bench suite.toml --out run"); err == nil || !strings.Contains(stdout, "must play a test") {
+		t.Errorf("got %v and\n%s", err, stdout)
+	}
+	t.Setenv("ONE_TEST", "")
+	succeed(t, "bench suite.toml --out run")
+	got, returns := columns(t, "run", "agent", "swim_speed", "steps"), columns(t, "run", "mean_return")
+	want := []string{"random 0.5 0", "random 1 0", "ppo 0.5 400", "ppo 1 400", "outside 0.5 30", "outside 1 30"}
+	if !slices.Equal(got, want) || !slices.Equal(returns[4:], returns[:2]) {
+		t.Errorf("the rows are %q, with the returns %q", got, returns)
 	}
 }
