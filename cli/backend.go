@@ -61,10 +61,14 @@ func (conn *connection) backendOf(c *urfave.Context, policy *agents.NetworkPolic
 		return conn.backend(c, c.String("env"), nil)
 	}
 	policy.Env = conn.migrateSplit(policy.Env)
-	if c.IsSet("env") {
-		return conn.backend(c, c.String("env"), policy.Env.Options)
+	if !c.IsSet("env") {
+		return conn.backend(c, policy.Env.ID, policy.Env.Options)
 	}
-	return conn.backend(c, policy.Env.ID, policy.Env.Options)
+	d, err := conn.envs.Find(c.String("env"))
+	if err != nil {
+		return agents.Backend{}, err
+	}
+	return conn.backend(c, d.ID, carriedOptions(policy.Env, d.Listing))
 }
 
 // backendAgainst returns the environment on which a second policy plays the same episodes as the first.

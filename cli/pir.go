@@ -12,7 +12,7 @@ import (
 
 func (p *program) pirCommand() *urfave.Command {
 	common := func(out string, own ...urfave.Flag) []urfave.Flag {
-		flags := slices.Concat([]urfave.Flag{p.envFlag(), setFlag()}, p.fileFlags(), own, outputFlags(out))
+		flags := slices.Concat([]urfave.Flag{p.envFlag(), setFlag(), varyFlag()}, p.fileFlags(), own, outputFlags(out))
 		return append(flags, jsonFlag())
 	}
 	return &urfave.Command{
@@ -66,10 +66,10 @@ func (p *program) pirSettings(c *urfave.Context) error {
 	return optionTable("pir on "+d.ID, options).print(p.stdout)
 }
 
-// sensorOptions parses --set for the pir commands, which refuse layout_seed.
+// sensorOptions parses --set and --vary for the pir commands, which refuse layout_seed.
 func sensorOptions(c *urfave.Context, d env.Definition) (env.Values, error) {
-	options, err := d.Options.Parse(c.StringSlice("set"))
-	if err == nil && options["layout_seed"] != nil {
+	options, err := flagOptions(c, d.Options)
+	if err == nil && options.Each("layout_seed") != nil {
 		err = errors.New("option layout_seed has no effect here: " +
 			"layouts are drawn from --seed, unless sensor_positions gives one")
 	}

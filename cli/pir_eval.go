@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -32,10 +33,7 @@ func (p *program) pirEval(c *urfave.Context) error {
 		return err
 	}
 	s.Evaluation = pirenc.Evaluation{Seed: c.Uint64("seed"), Validation: c.Bool("validation")}
-	results, err := s.measure(c)
-	if err == nil {
-		err = s.measureAlternatives(c, results)
-	}
+	results, err := s.measureAll(c)
 	if err == nil && c.IsSet("out") {
 		results["picture"] = out.path
 		err = s.draw(out)
@@ -71,9 +69,9 @@ func (p *program) chosenEncoder(c *urfave.Context) (*encoderEval, error) {
 	}
 	names := registeredNames(c, "encoder")
 	switch {
-	case file != nil && options["encoder"] != nil:
+	case file != nil && options.Each("encoder") != nil:
 		return nil, errors.New("give either a file or the option encoder, and not both")
-	case file == nil && len(names) == 1 && options["encoder"] == nil:
+	case file == nil && len(names) == 1 && options.Each("encoder") == nil:
 		options["encoder"] = names[0]
 	}
 	p.noteUnusedFiles(c, d.Options, options)
@@ -81,10 +79,28 @@ func (p *program) chosenEncoder(c *urfave.Context) (*encoderEval, error) {
 	if err != nil {
 		return nil, err
 	}
+	var caveats []string
+	for _, variant := range s.each() {
+		if err := variant.loadEncoder(d, path, file); err != nil {
+			return nil, err
+		}
+		caveats = append(caveats, variant.caveats...)
+	}
+	slices.Sort(caveats)
+	s.name, s.model, s.caveats = s.each()[0].name, s.each()[0].model, slices.Compact(caveats)
+	if s.variesEncoder() {
+		s.name = "each encoder"
+	}
+	return s, nil
+}
+
+// loadEncoder gives an evaluation without varied options its encoder: that of a file, or else the one that they name.
+func (s *encoderEval) loadEncoder(d env.Definition, path string, file *pirenc.Model) error {
+	options := s.options
 	s.name = cmp.Or[any](options["encoder"], scenario.DefaultEncoder).(string)
 	if file != nil {
 		if err := file.Serves(s.array); err != nil {
-			return nil, fmt.Errorf("the encoder %s %w; repeat the --set options of %q, and any --flow",
+			return fmt.Errorf("the encoder %s %w; repeat the --set and --vary options of %q, and any --flow",
 				path, err, file.Command)
 		}
 		const name = "the file" // no registered name has a space
@@ -92,7 +108,7 @@ func (p *program) chosenEncoder(c *urfave.Context) (*encoderEval, error) {
 		s.name = path
 		options = options.With(env.Values{"encoder": name})
 	}
-	problem, model, _, err := scenario.Encoded(d, options)
+	problem, model, _, err := scenario.Encoded(d, options.Without(env.ObserveOption))
 	s.model, s.caveats = model, problem.Spec.Caveats
-	return s, err
+	return err
 }

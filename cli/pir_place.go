@@ -70,8 +70,11 @@ func (p *program) withPositions(s encoderEval, positions []float64) (*encoderEva
 	}
 	options := s.identity.Options.Without("sensor_count").With(env.Values{"sensor_positions": positions})
 	placed, err := newEncoderEval(d, options)
+	if err != nil {
+		return nil, err
+	}
 	s.array, s.identity = placed.array, placed.identity
-	return &s, err
+	return &s, nil
 }
 
 // printPlacement prints the positions, and the errors of the field without and with them.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -22,13 +23,11 @@ type encoderEval struct {
 	model    *pirenc.Model
 	array    *sensor.Array
 	identity env.Identity // without the options observe and encoder
+	options  env.Values   // as they were given
 	pirenc.Evaluation
 	caveats []string
-}
-
-func newEncoderEval(d env.Definition, options env.Values) (*encoderEval, error) {
-	array, changed, err := scenario.Sensors(d, options)
-	return &encoderEval{array: array, identity: env.Identity{ID: d.ID, Options: changed}}, err
+	// variants is nil unless options vary. It then holds the evaluation of each combination.
+	variants []*encoderEval
 }
 
 // measure returns what --json prints. An error that is undefined is nil.
@@ -37,9 +36,16 @@ func (s *encoderEval) measure(c *urfave.Context) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	results := map[string]any{
-		"wakegym": version.Number, "env": s.identity.ID, "options": s.identity.Options,
-		"encoder": s.name, "command": s.model.Command, "digest": s.model.Digest(),
+	results := s.description()
+	maps.Copy(results, s.figures(e, c.IsSet("fit")))
+	return results, nil
+}
+
+// description returns the part of the results that says what was measured.
+func (s *encoderEval) description() map[string]any {
+	results := map[string]any{"wakegym": version.Number, "env": s.identity.ID, "options": s.identity.Options}
+	if !s.variesEncoder() {
+		results["encoder"], results["command"], results["digest"] = s.name, s.model.Command, s.model.Digest()
 	}
 	if s.inSample() {
 		results["in_sample"] = true
@@ -47,8 +53,11 @@ func (s *encoderEval) measure(c *urfave.Context) (map[string]any, error) {
 	if s.caveats != nil {
 		results["caveats"] = s.caveats
 	}
-	maps.Copy(results, s.figures(e, c.IsSet("fit")))
-	return results, nil
+	return results
+}
+
+func (s *encoderEval) variesEncoder() bool {
+	return s.identity.Options.Varied()[string(scenario.Encoders)] != nil
 }
 
 // costKey names the time that finding z takes. It is reported only beside that of fitting, since it is not repeatable.
@@ -104,11 +113,7 @@ func (s *encoderEval) errorTable(results map[string]any) (t table) {
 	addRow := func(name, format string) {
 		row := []string{name}
 		for _, figures := range columns {
-			cell := "undefined"
-			if figures[name] != nil {
-				cell = fmt.Sprintf(format, figures[name])
-			}
-			row = append(row, cell)
+			row = append(row, figureText(format, figures[name]))
 		}
 		t = append(t, row)
 	}
@@ -125,8 +130,16 @@ func (p *program) printEncoderEval(c *urfave.Context, s *encoderEval, results ma
 	if c.Bool("json") {
 		return p.printJSON(results)
 	}
-	fmt.Fprintf(p.stdout, "%s on %s: %d draws of %d windows\nmade by: %s\n",
-		s.name, s.identity, pirenc.Draws, pirenc.Windows, s.model.Command)
+	fmt.Fprintf(p.stdout, "%s on %s: %d draws of %d windows\n", s.name, s.identity, pirenc.Draws, pirenc.Windows)
+	if !s.variesEncoder() {
+		fmt.Fprintf(p.stdout, "made by: %s\n", s.model.Command)
+	}
+	if s.variants != nil {
+		if err := s.variantTable(results).print(p.stdout); err != nil {
+			return err
+		}
+		fmt.Fprintln(p.stdout, "\nmeans over those:")
+	}
 	t := s.errorTable(results)
 	if picture, ok := results["picture"].(string); ok {
 		t = append(t, []string{"picture", picture})
@@ -135,10 +148,17 @@ func (p *program) printEncoderEval(c *urfave.Context, s *encoderEval, results ma
 	return t.print(p.stdout)
 }
 
-func (s *encoderEval) inSample() bool { return s.model.InSample(s.array, s.FirstSeed()) }
+func (s *encoderEval) inSample() bool {
+	return slices.ContainsFunc(s.each(), func(v *encoderEval) bool { return v.model.InSample(v.array, s.FirstSeed()) })
+}
 
 // draw saves a picture of one window's truth, reconstruction and error.
+// If options vary, it shows the first combination.
 func (s *encoderEval) draw(out output) error {
+	where := s.identity.ID
+	if s.variants != nil {
+		where = s.variants[0].identity.String()
+	}
 	lattice := render.NewLattice(s.array.Medium.Bounds)
 	names := s.array.Medium.Channels()
 	example, err := s.model.Example(s.array, s.Evaluation, lattice.Points())
@@ -160,7 +180,7 @@ func (s *encoderEval) draw(out output) error {
 		}
 	}
 	title := fmt.Sprintf("%s on %s: the field decoded from one window of %s sensors",
-		filepath.Base(s.name), s.identity.ID, s.array.Settings.Layout)
+		filepath.Base(s.each()[0].name), where, s.array.Settings.Layout)
 	picture, err := render.Reconstructions(title, lattice, channels)
 	if err != nil {
 		return err

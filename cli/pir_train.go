@@ -50,7 +50,10 @@ func (p *program) pirTrain(c *urfave.Context) error {
 	}
 
 	s.name = out.path
-	results, err := s.measure(c)
+	for _, variant := range s.variants {
+		variant.name, variant.model = s.name, s.model
+	}
+	results, err := s.measureAll(c)
 	if err == nil && c.Bool("picture") {
 		results["picture"] = picture.path
 		err = s.draw(picture)
@@ -104,7 +107,7 @@ func (p *program) encoderJob(c *urfave.Context) (*encoderEval, pirenc.Job, error
 	if err != nil {
 		return nil, job, err
 	}
-	if options["encoder"] != nil || c.IsSet("encoder") {
+	if options.Each("encoder") != nil || c.IsSet("encoder") {
 		return nil, job, errors.New("naming an encoder has no effect on training one; " +
 			"--hp pde_weight=0 trains the auto-encoder baseline")
 	}
@@ -122,11 +125,14 @@ func (p *program) encoderJob(c *urfave.Context) (*encoderEval, pirenc.Job, error
 		return nil, job, err
 	}
 	job.Array = s.array
+	for _, variant := range s.each()[1:] {
+		job.Others = append(job.Others, variant.array)
+	}
 	job.Settings = env.Fill[pirenc.Settings](resolved)
 	if job.Settings.PDEWeight == 0 && settings["pde_points"] != nil {
 		return nil, job, errors.New("option pde_points has no effect with pde_weight=0")
 	}
-	job.EveryLayout = options["sensors"] == nil && len(s.array.Settings.Positions) == 0
+	job.EveryLayout = options.Each("sensors") == nil && len(s.array.Settings.Positions) == 0
 	job.Command = fmt.Sprintf("wakegym pir train --env %s%s%s --seed %d",
 		job.Env, options.Without(env.ObserveOption).Flags("set"), settings.Flags("hp"), job.Seed)
 	return s, job, nil

@@ -31,3 +31,41 @@ func TestAPolicyKeepsItsVariationUntilAFlagEndsIt(t *testing.T) {
 		t.Errorf("envs prints %s (%v)", listing, err)
 	}
 }
+
+func TestOneEncoderServesAMixOfFlows(t *testing.T) {
+	sandbox(t)
+	const mix = " --vary flow=re100,re400"
+	refused(t, "envs --set observe=latent"+mix+" Vortex-v0", "wakegym pir train --env Vortex-v0"+mix)
+	trained := result(t, "pir train --out mix.safetensors"+mix+tinyEncoder)
+	variants, _ := trained["variants"].([]any)
+	if len(variants) != 2 || !strings.Contains(trained["command"].(string), mix) {
+		t.Fatalf("training gives %v", trained)
+	}
+	mean := 0.0
+	for i, flow := range []string{"re100", "re400"} {
+		alone := result(t, "pir eval --set flow="+flow+" mix.safetensors")
+		if alone["error_velocity"] != variants[i].(map[string]any)["error_velocity"] || alone["caveats"] != nil {
+			t.Errorf("%s by itself gives %v, and in the mix %v", flow, alone, variants[i])
+		}
+		mean += alone["error_velocity"].(float64) / 2
+	}
+	if trained["error_velocity"] != mean {
+		t.Errorf("the mean error is %v, want %v", trained["error_velocity"], mean)
+	}
+	succeed(t, "envs --encoder mix=mix.safetensors --set observe=latent --set encoder=mix"+mix+" Vortex-v0")
+
+	table, _, err := try(t, "pir eval --vary encoder=pir,ae")
+	if err != nil || !strings.Contains(table, "\npir ") || !strings.Contains(table, "\nae ") {
+		t.Errorf("two encoders give %s (%v)", table, err)
+	}
+	for line, want := range map[string]string{
+		"pir train --vary time_step=0.2,0.3":      "one time step",
+		"pir train --vary encoder=pir,ae":         "no effect",
+		"pir train --vary observe=latent,sensors": "no effect",
+		"pir train --set history=4":               "no effect",
+		"pir eval --vary sensor_delay=0,1":        "no effect",
+		"pir eval --vary layout_seed=1,2":         "no effect",
+	} {
+		refused(t, line, want)
+	}
+}

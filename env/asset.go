@@ -16,15 +16,20 @@ import (
 type Assets struct {
 	loaders map[assetKey]any
 	ctx     context.Context
+	varied  Values
 }
 
 // WithContext returns the assets for one user, who leaves when ctx ends. The problems that are prepared with them
 // stop their work then.
-func (a Assets) WithContext(ctx context.Context) Assets { return Assets{a.loaders, ctx} }
+func (a Assets) WithContext(ctx context.Context) Assets { return Assets{a.loaders, ctx, a.varied} }
 
 // Context ends when the problem is no longer wanted. A Prepare, a Reset or a Step that can take a second
 // should then give up, with any error or result.
 func (a Assets) Context() context.Context { return cmp.Or(a.ctx, context.Background()) }
+
+// Varied returns the lists of the options that vary, while one of their combinations is prepared. They are for
+// messages alone, since a combination must play as it does by itself.
+func (a Assets) Varied() Values { return a.varied }
 
 type assetKey struct{ option, name string }
 
@@ -41,7 +46,7 @@ func (k AssetKind[T]) WithSlow(a Assets, name string, load func(context.Context)
 	loaders := map[assetKey]any{}
 	maps.Copy(loaders, a.loaders)
 	loaders[assetKey{string(k), name}] = load
-	return Assets{loaders, a.ctx}
+	return Assets{loaders, a.ctx, a.varied}
 }
 
 // Register returns a copy of the registry in which every definition has the asset.

@@ -50,6 +50,7 @@ func (d Definition) prepare(resolved Values) (Problem, error) {
 		o, _ := d.Options.Find(name) // it has been resolved
 		m.keys = append(m.keys, variedKey{*o, resolved.Each(name), streamOf(Vary + " " + name)})
 	}
+	d.Assets.varied = resolved.Varied()
 	ctx, shared := d.Assets.Context(), 0
 	for i, options := range d.Options.Variants(resolved) {
 		v := m.newVariant(i)

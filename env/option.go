@@ -91,8 +91,8 @@ func (o Option) Allowed() string {
 
 func (o Option) isList() bool { return o.Type == Ints || o.Type == Floats }
 
-// checkEffect refuses an option with a condition that none of the resolved values meets.
-func (o Option) checkEffect(resolved Values) error {
+// CheckEffect refuses an option with a condition that none of the resolved values meets.
+func (o Option) CheckEffect(resolved Values) error {
 	for _, condition := range o.When {
 		name, choices, _ := strings.Cut(condition, "=")
 		meets := func(value any) bool { return slices.Contains(strings.Split(choices, "|"), Format(value)) }

@@ -130,7 +130,7 @@ func (os Options) Resolve(given Values) (Values, error) {
 		if given[o.Name] == nil && varied[o.Name] == nil {
 			continue
 		}
-		if err := o.checkEffect(resolved); err != nil {
+		if err := o.CheckEffect(resolved); err != nil {
 			return nil, err
 		}
 	}
@@ -163,11 +163,7 @@ func (os Options) Partition(values Values) (task, observation Values) {
 		}
 	}
 	task = values.Without(observing...)
-	others := slices.AppendSeq(slices.Collect(maps.Keys(task)), maps.Keys(task.Varied()))
-	if values.Varied() != nil {
-		others = slices.DeleteFunc(others, func(name string) bool { return name == Vary })
-	}
-	return task, values.Without(others...)
+	return task, values.Without(task.Names()...)
 }
 
 // WithDefaults returns a copy of the declarations with other defaults.

@@ -43,6 +43,15 @@ func (v Values) Without(names ...string) Values {
 	return rest
 }
 
+// Names lists the options that v gives, plain or varied, in order.
+func (v Values) Names() []string {
+	varied := v.Varied()
+	if varied != nil {
+		v = v.Without(Vary)
+	}
+	return slices.Sorted(maps.Keys(v.With(varied)))
+}
+
 // String lists the values by name, as they would be typed on a command line. The varied ones follow the word vary.
 func (v Values) String() string {
 	plain, varied := v.texts()

@@ -206,7 +206,7 @@ func (os Options) Variants(resolved Values) []Values {
 	for _, variant := range variants {
 		drawn := maps.Clone(variant)
 		for _, o := range os {
-			if o.checkEffect(drawn) != nil {
+			if o.CheckEffect(drawn) != nil {
 				variant[o.Name] = o.Default
 			}
 		}

@@ -60,24 +60,28 @@ func (j *Job) coverage() Coverage {
 }
 
 // Serves returns an error, which begins with "was made for", unless the model was trained for the
-// array's physics, on all of its field, window and episode.
+// array's physics, or for numbers on both sides of it, and on all of its field, window and episode.
 func (m *Model) Serves(array *sensor.Array) error {
 	medium := array.Medium
 	b := array.Settings.Extent(medium.Bounds)
 	refusal := func(what string, trained, here any) error {
 		return fmt.Errorf("was made for %s with %s %v, and here that is %v", m.Env, what, trained, here)
 	}
-	alike := func(a, b env.Quantity) bool { return a.Name == b.Name && slices.Equal(a.Channels, b.Channels) }
-	if !slices.EqualFunc(m.Quantities, medium.Quantities, alike) {
+	if !sameQuantities(m.Quantities, medium.Quantities) {
 		return refusal("the channels", env.Medium{Quantities: m.Quantities}.Channels(), medium.Channels())
 	}
 	for _, name := range slices.Sorted(maps.Keys(medium.Physics)) {
-		if m.Physics[name] != medium.Physics[name] {
-			return refusal(name, cmp.Or(m.Physics[name], "unset"), medium.Physics[name])
+		met := m.physicsMet(name)
+		if !met.spans(medium.Physics[name]) {
+			return refusal(name, met, medium.Physics[name])
 		}
 	}
 	corners := func(r env.Rect) []float64 { return []float64{r.X0, r.Y0, r.X1, r.Y1} }
-	switch steps := m.Coverage.MaxSteps; {
+	steps := 0
+	for _, v := range m.variants() {
+		steps = max(steps, v.Coverage.MaxSteps)
+	}
+	switch {
 	case m.TimeStep != medium.TimeStep:
 		return refusal("time_step", m.TimeStep, medium.TimeStep)
 	case !m.Bounds.Contains(b.X0, b.Y0) || !m.Bounds.Contains(b.X1, b.Y1):
@@ -91,8 +95,30 @@ func (m *Model) Serves(array *sensor.Array) error {
 }
 
 // outOfDistribution lists the ways in which an array that the model serves lies outside what training met.
+// Its sensors are held against those of the variant that comes nearest.
 func (m *Model) outOfDistribution(array *sensor.Array) (ways []string) {
-	c, s := &m.Coverage, &array.Settings
+	physics := array.Medium.Physics
+	for _, name := range slices.Sorted(maps.Keys(physics)) {
+		met := m.physicsMet(name)
+		if !slices.Contains(met, physics[name]) {
+			ways = append(ways, fmt.Sprintf("%s %s (it met %s)", name, physics[name], met))
+		}
+	}
+	var gaps [][]string
+	known := array.Medium.Source == "" || ways != nil // other physics always come from another record
+	for _, v := range m.variants() {
+		gaps, known = append(gaps, v.Coverage.gaps(array)), known || v.Coverage.Source == array.Medium.Source
+	}
+	ways = append(ways, slices.MinFunc(gaps, func(a, b []string) int { return len(a) - len(b) })...)
+	if !known {
+		ways = append(ways, "another record of the flow")
+	}
+	return ways
+}
+
+// gaps lists the ways in which an array's sensors lie outside the coverage.
+func (c *Coverage) gaps(array *sensor.Array) (ways []string) {
+	s := &array.Settings
 	note := func(outside bool, option string, here any, met string, bounds ...any) {
 		if outside {
 			ways = append(ways, fmt.Sprintf("%s=%s (it met %s)", option, env.Format(here), fmt.Sprintf(met, bounds...)))
@@ -110,19 +136,16 @@ func (m *Model) outOfDistribution(array *sensor.Array) (ways []string) {
 	if len(c.Positions) > 0 && !slices.Equal(s.Positions, c.Positions) {
 		ways = append(ways, "other positions than the sensor_positions that it met")
 	}
-	if c.Source != array.Medium.Source && array.Medium.Source != "" {
-		ways = append(ways, "another record of the flow")
-	}
 	return ways
 }
 
 // InSample tells whether training met frames of the stretch in which the array plays that seed.
 func (m *Model) InSample(array *sensor.Array, seed uint64) bool {
-	record, c := array.Inner.Spec.Record, &m.Coverage
-	if record == nil || c.Source != array.Medium.Source {
-		return false
-	}
-	return c.Stretch == nil || c.Stretch.Overlaps(record.StretchOf(seed))
+	record := array.Inner.Spec.Record
+	return record != nil && slices.ContainsFunc(m.variants(), func(v Variant) bool {
+		c := &v.Coverage
+		return c.Source == array.Medium.Source && (c.Stretch == nil || c.Stretch.Overlaps(record.StretchOf(seed)))
+	})
 }
 
 // checkWindowFits refuses a record with a stretch that cannot hold one window.

@@ -45,6 +45,8 @@ type Header struct {
 	// Window is the most steps that the encoder reads.
 	Window   int      `json:"window"`
 	Coverage Coverage `json:"coverage"`
+	// If training mixed several variants, Physics and Coverage are the first one's, and these are the rest.
+	Others []Variant `json:"others,omitempty"`
 
 	// The networks see each channel as (value − Mean) / Scale.
 	Mean  []float32 `json:"mean"`

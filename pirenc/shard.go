@@ -2,6 +2,7 @@ package pirenc
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/sensor"
@@ -35,7 +36,9 @@ func (g *gradients) chain(net int, w *nn.Workspace, outputGrad []float32, inputs
 type shard struct {
 	*Model
 	settings         *Settings
-	sources          []*source
+	sources          []*source   // of this step
+	sets             [][]*source // take turns as the sources
+	draws            int
 	windows, targets []*sensor.Window
 	loss             Loss
 	grads            gradients
@@ -92,6 +95,8 @@ func newShard(m *Model, s *Settings, sources []*source, points int) *shard {
 // so a few windows share the positions of their sensors, and all share those of the second set.
 func (sh *shard) draw() {
 	const sharing = 4
+	sh.sources = sh.sets[sh.draws%len(sh.sets)]
+	sh.draws++
 	random := sh.sources[0].random
 	first, second := uint64(0), random.Uint64()
 	for i, source := range sh.sources {
@@ -101,8 +106,9 @@ func (sh *shard) draw() {
 		sh.windows[i] = source.nextWith(first, second)
 		sh.targets[i] = source.target()
 	}
-	if source := sh.sources[0]; source.isMirrored() && random.IntN(2) == 0 {
-		for i := range sh.sources {
+	mirrors := slices.ContainsFunc(sh.sources, (*source).isMirrored) && random.IntN(2) == 0
+	for i, source := range sh.sources {
+		if mirrors && source.isMirrored() {
 			mirror(sh.windows[i], source.medium.Mirror)
 			mirror(sh.targets[i], source.medium.Mirror)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -21,6 +22,9 @@ type Job struct {
 	// Array is the task and its sensors. Training varies their number and their
 	// rate of faults by up to a half, and scatters those without given positions.
 	Array *sensor.Array
+	// Others, if any, make the job a mix: the arrays take turns to give the windows of a batch,
+	// and each window is held to the equations of its own array.
+	Others []*sensor.Array
 	// EveryLayout trains on all three layouts, and not only on the array's.
 	EveryLayout bool
 	Settings    Settings
@@ -120,39 +124,29 @@ func (t *trainer) failure() error {
 
 // start makes the sources and the untrained model, and draws the first batch.
 func (t *trainer) start(j *Job) error {
-	s, medium := &j.Settings, j.Array.Medium
-	if bytes := s.scratchBytes(j.Array.Settings); bytes > maxTrainingBytes {
-		return fmt.Errorf("batch_size, window, sensor_count and the layers need about %d GiB of memory; the limit is %d",
-			bytes>>30, maxTrainingBytes>>30)
+	s, variants := &j.Settings, j.variants()
+	for _, variant := range variants {
+		if err := variant.check(); err != nil {
+			return err
+		}
 	}
-	if err := checkWindowFits(j.Array); err != nil {
+	h, err := j.header()
+	if err != nil {
 		return err
 	}
-	if medium.Mirror != nil && len(medium.Mirror) != len(medium.Channels()) {
-		return fmt.Errorf("the medium's Mirror needs a sign for each of the channels %v", medium.Channels())
-	}
-	for _, seed := range env.TrainingSeeds(j.Seed, s.Windows) {
-		t.sources = append(t.sources, newSource(j, seed))
+	// A mix with more variants than a batch has windows needs several sets of sources.
+	sets := (len(variants) + s.Windows - 1) / s.Windows
+	for i, seed := range env.TrainingSeeds(j.Seed, sets*s.Windows) {
+		t.sources = append(t.sources, newSource(variants[i%len(variants)], seed))
+		if err := t.sources[i].checkEquations(); err != nil {
+			return err
+		}
 	}
 	points := 0
 	if s.PDEWeight > 0 {
 		points = s.Points
-		if medium.Physics["Reynolds number"] == "unknown" {
-			return errors.New("the equations need the flow's Reynolds number, which is unknown; import the flow " +
-				"again with --re, or train an auto-encoder without them by pde_weight=0")
-		} else if len(t.sources[0].equations) == 0 {
-			return errors.New("the task has no equations; pde_weight=0 trains an auto-encoder without them")
-		}
 	}
-	h := Header{
-		Command: j.Command, Env: j.Env, Shape: s.Shape, Window: j.Array.Settings.Window,
-		Physics: medium.Physics, Quantities: medium.Quantities, TimeStep: medium.TimeStep,
-		Bounds: j.Array.Settings.Extent(medium.Bounds), Coverage: j.coverage(),
-	}
-	err := checkEquations(t.sources[0].equations, len(medium.Channels()))
-	if err == nil {
-		h.Mean, h.Scale, err = t.measureChannels(len(medium.Channels()))
-	}
+	h.Mean, h.Scale, err = t.measureChannels(len(j.Array.Medium.Channels()))
 	if err == nil {
 		t.Model, err = newModel(h, env.NewRandom("encoder weights", j.Seed))
 	}
@@ -163,6 +157,9 @@ func (t *trainer) start(j *Job) error {
 		first, last := par.Span(i, shardCount, s.Windows)
 		lo, hi := par.Span(i, shardCount, points)
 		t.shards[i] = newShard(t.Model, s, t.sources[first:last], hi-lo)
+		for set := range slices.Chunk(t.sources, s.Windows) {
+			t.shards[i].sets = append(t.shards[i].sets, set[first:last])
+		}
 	}
 	for i, net := range t.nets {
 		t.layers = append(t.layers, newSOAPLayers(net, t.shards[0].grads.sums[i])...)
@@ -180,6 +177,32 @@ func (t *trainer) start(j *Job) error {
 		sh.draw()
 	}
 	return t.failure()
+}
+
+// check refuses a job of one array that cannot be trained.
+func (j *Job) check() error {
+	medium := j.Array.Medium
+	if bytes := j.Settings.scratchBytes(j.Array.Settings); bytes > maxTrainingBytes {
+		return fmt.Errorf("batch_size, window, sensor_count and the layers need about %d GiB of memory; the limit is %d",
+			bytes>>30, maxTrainingBytes>>30)
+	}
+	if medium.Mirror != nil && len(medium.Mirror) != len(medium.Channels()) {
+		return fmt.Errorf("the medium's Mirror needs a sign for each of the channels %v", medium.Channels())
+	}
+	return checkWindowFits(j.Array)
+}
+
+// checkEquations refuses a source whose equations are faulty, or are missing although the loss needs them.
+func (s *source) checkEquations() error {
+	needed := s.job.Settings.PDEWeight > 0
+	switch {
+	case needed && s.medium.Physics["Reynolds number"] == "unknown":
+		return errors.New("the equations need the flow's Reynolds number, which is unknown; import the flow " +
+			"again with --re, or train an auto-encoder without them by pde_weight=0")
+	case needed && len(s.equations) == 0:
+		return errors.New("the task has no equations; pde_weight=0 trains an auto-encoder without them")
+	}
+	return checkEquations(s.equations, len(s.medium.Channels()))
 }
 
 // scratchBytes estimates the memory of the workspaces.

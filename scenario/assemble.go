@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -150,23 +151,15 @@ func onlyWith(modes []string, options env.Options) env.Options {
 }
 
 // Sensors returns the sensor array that the options give an assembled definition, and those of the options that
-// differ from their deimperfections. It ignores the encoder, and whether observe is sensors, latent or estimate.
+// differ from their defaults. It ignores the encoder, and whether observe is sensors, latent or estimate.
+// If options vary, each of their [SensorVariants] has an array of its own.
 func Sensors(d env.Definition, options env.Values) (*sensor.Array, env.Values, error) {
-	if !d.Options.Has(string(Encoders)) {
-		return nil, nil, fmt.Errorf("%s has no field for sensors to read", d.ID)
-	}
-	mode := options[env.ObserveOption]
-	if !slices.Contains([]any{nil, observeSensors, observeLatent, observeEstimate}, mode) {
-		return nil, nil, fmt.Errorf("option observe=%v has no effect here: an encoder reads sensors", mode)
-	}
-	for _, name := range afterEncoding(d) {
-		if options.Each(name) != nil {
-			return nil, nil, fmt.Errorf("option %s has no effect here: it acts on what an encoder gives", name)
-		}
-	}
-	resolved, err := d.Options.Resolve(options.With(env.Values{env.ObserveOption: observeSensors, string(Encoders): nil}))
+	resolved, err := resolveSensors(d, options)
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(options.Varied()) > 0 {
+		return nil, nil, errors.New("options cannot vary here: measure the encoder under each value by itself")
 	}
 	task, _ := d.Options.Partition(options)
 	inner, err := d.Problem(task)
@@ -174,7 +167,47 @@ func Sensors(d env.Definition, options env.Values) (*sensor.Array, env.Values, e
 		return nil, nil, err
 	}
 	array, err := sensor.NewArray(inner, resolved)
-	return array, d.Options.Changed(resolved).Without(env.ObserveOption), err
+	return array, d.Options.Changed(resolved).Without(env.ObserveOption, string(Encoders)), err
+}
+
+// SensorVariants returns the options as [Sensors] names them, and a plain set of options for each combination of those
+// that vary. An option that has no effect in a combination is left out of it.
+func SensorVariants(d env.Definition, options env.Values) (changed env.Values, variants []env.Values, err error) {
+	resolved, err := resolveSensors(d, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, variant := range d.Options.Variants(resolved) {
+		plain := env.Values{}
+		for _, o := range d.Options {
+			if options.Each(o.Name) != nil && o.CheckEffect(variant) == nil {
+				plain[o.Name] = variant[o.Name]
+			}
+		}
+		variants = append(variants, plain)
+	}
+	changed = d.Options.Changed(resolved).Without(env.ObserveOption)
+	if resolved[string(Encoders)] != nil { // it does not vary
+		changed = changed.Without(string(Encoders))
+	}
+	return changed, variants, nil
+}
+
+// resolveSensors resolves options as those of an encoder's sensors, and refuses any that the encoder would not meet.
+func resolveSensors(d env.Definition, options env.Values) (env.Values, error) {
+	if !d.Options.Has(string(Encoders)) {
+		return nil, fmt.Errorf("%s has no field for sensors to read", d.ID)
+	}
+	modes := options.Each(env.ObserveOption)
+	if len(modes) > 1 || modes != nil && !slices.Contains([]any{observeSensors, observeLatent, observeEstimate}, modes[0]) {
+		return nil, fmt.Errorf("option observe=%s has no effect here: an encoder reads sensors", env.Format(modes))
+	}
+	for _, name := range afterEncoding(d) {
+		if options.Each(name) != nil {
+			return nil, fmt.Errorf("option %s has no effect here: it acts on what an encoder gives", name)
+		}
+	}
+	return d.Options.Resolve(options.With(env.Values{env.ObserveOption: observeLatent}))
 }
 
 // afterEncoding names the options that assembly has given d, and that act on what an encoder gives.

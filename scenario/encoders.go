@@ -75,7 +75,7 @@ func encodedProblem(
 	d env.Definition, assets env.Assets, resolved env.Values, array *sensor.Array,
 ) (env.Problem, error) {
 	name := resolved[string(Encoders)].(string)
-	command := trainCommand(d, resolved, array)
+	command := trainCommand(d, resolved, assets.Varied(), array)
 	model, err := Encoders.Load(assets, name)
 	if err != nil && Encoders.Names(assets) == nil {
 		err = fmt.Errorf("%s has no built-in encoder, so train one first, with %s --out FILE; %w", d.ID, command, err)
@@ -90,13 +90,15 @@ func encodedProblem(
 	return problem, err
 }
 
-// trainCommand returns the command line that trains an encoder for these options.
-func trainCommand(d env.Definition, resolved env.Values, array *sensor.Array) string {
-	options := d.Options.Changed(resolved).Without(env.ObserveOption, string(Encoders), "layout_seed")
-	options = options.Without(afterEncoding(d)...)
+// trainCommand returns the command line that trains an encoder for these options, and for all of the varied lists.
+func trainCommand(d env.Definition, resolved, varied env.Values, array *sensor.Array) string {
+	options := d.Options.Changed(resolved).With(env.Values{env.Vary: varied})
+	options = options.Without(append(afterEncoding(d), env.ObserveOption, string(Encoders), "layout_seed")...)
 	command := "wakegym pir train --env " + d.ID
-	if name, _ := options[string(vortex.Flows)].(string); name != "" && !slices.Contains(flow.Names(), name) {
-		command += fmt.Sprintf(" --flow %s=FILE", name)
+	for _, name := range options.Each(string(vortex.Flows)) {
+		if !slices.Contains(flow.Names(), fmt.Sprint(name)) {
+			command += fmt.Sprintf(" --flow %s=FILE", name)
+		}
 	}
 	if !array.Inner.Governed {
 		command += " --hp pde_weight=0"
