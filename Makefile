@@ -71,7 +71,7 @@ fuzz:
 soak:
 	go test -tags soak -run Soak -timeout 20m -v ./protocol/server
 
-# Installs Debian's Slurm, starts it on loopback and runs a suite on it. Needs root.
+# Installs Debian's Slurm, starts two nodes on loopback, and runs a suite and scripts/train.sbatch on them. Needs root.
 test-slurm:
 	scripts/with-slurm.sh go test -tags slurm -run Slurm -count 1 -v ./cli
 

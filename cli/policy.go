@@ -69,7 +69,7 @@ func (p *program) preparePolicy(
 	}
 	if name == registry.Planner {
 		plans, err := request.PlanOn(ctx, t.backend)
-		// This process may have the planner that a server lacks, as one of release 0.2.0 does.
+		// This process may have the planner that a server lacks, as one of an older release does.
 		if !errors.Is(err, errors.ErrUnsupported) {
 			return plans, t.backend, err
 		} else if p.localDefinition(t.backend.Listing.ID).ID == "" {

@@ -28,6 +28,8 @@ for target in "${targets[@]}"; do
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags=-s -o "$stage/$name/" ./cmd/wakegym
 	cp "${documents[@]}" "$stage/$name"
 	cp -R docs "$stage/$name"
+	mkdir "$stage/$name/scripts"
+	cp scripts/train.sbatch "$stage/$name/scripts"
 	if [ "$os" = windows ]; then
 		archive=$name.zip
 		(cd "$stage" && zip -qr "$archive" "$name")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a command beside a private Slurm cluster of one node, which listens on
+# Runs a command beside a private Slurm cluster of two nodes, which listens on
 # loopback only and stops with the command. It installs Debian's packages if they
 # are missing, and needs root. Its job arrays are small, so that a small suite needs several.
 set -euo pipefail
@@ -22,14 +22,13 @@ cat >"$SLURM_CONF" <<CONF
 ClusterName=wakegym
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=16817
-SlurmdPort=16818
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
 AuthInfo=socket=$state/munge.socket
 StateSaveLocation=$state/controller
-SlurmdSpoolDir=$state/node
+SlurmdSpoolDir=$state/%n
 SlurmctldPidFile=$state/slurmctld.pid
-SlurmdPidFile=$state/slurmd.pid
+SlurmdPidFile=$state/%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -38,8 +37,9 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 MaxArraySize=4
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(nproc)
-PartitionName=main Nodes=localhost Default=YES State=UP
+NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=16818 CPUs=$(nproc)
+NodeName=node2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=16819 CPUs=$(nproc)
+PartitionName=main Nodes=node1,node2 Default=YES State=UP
 CONF
 
 await() {
@@ -56,6 +56,8 @@ munged --foreground --force --key-file "$state/munge.key" --socket "$state/munge
 	--pid-file "$state/munge.pid" --seed-file "$state/munge.seed" >"$state/munged.log" 2>&1 &
 await '[ -S "$state/munge.socket" ]'
 slurmctld -D >"$state/slurmctld.log" 2>&1 &
-slurmd -D >"$state/slurmd.log" 2>&1 &
+for node in node1 node2; do
+	slurmd -D -N $node >"$state/$node.log" 2>&1 &
+done
 await '[ "$(sinfo --noheader --format %t 2>/dev/null)" = idle ]'
 "$@"

@@ -10,7 +10,7 @@ import WebSocket from "ws";
 
 /**
  * @typedef {boolean | number | string | number[]} Value
- * @typedef {Record<string, Value>} Options
+ * @typedef {Record<string, Value | Record<string, Value[]>>} Options
  * @typedef {Uint8Array | (boolean | number)[]} Mask
  * @typedef {(Uint8Array | null)[]} Snapshots
  * @typedef {{name: string, help: string, type: string, default: Value | null, min: number, max: number,
@@ -24,13 +24,13 @@ import WebSocket from "ws";
  *   action: Field[], info: Field[], max_steps: number, reset_options: Declaration[],
  *   metrics?: {name: string, info: string, percent?: boolean}[], in_sample?: boolean, caveats?: string[],
  *   record?: {digest: string, training: Stretch, validation: Stretch, test: Stretch, unsplit_fingerprint: string},
- *   encoder?: {digest: string, builtin: boolean}}} Spec
+ *   encoder?: {digest: string, builtin: boolean}, inexact?: boolean}} Spec
  * @typedef {{obs: Float32Array, reward: Float32Array, terminated: Uint8Array, truncated: Uint8Array,
  *   active: Uint8Array, info: Float64Array, final_obs: Float32Array, final_info: Float64Array,
  *   failures?: Failure[]}} Batch
  * @typedef {{episodes: number, first_seed: number, returns: number[], steps: number[], successes?: boolean[],
  *   mean_return: number, mean_steps: number, success_rate?: number, metrics?: Record<string, number>,
- *   episode_metrics?: Record<string, number[]>}} Score
+ *   episode_metrics?: Record<string, number[]>, drawn?: Record<string, number[]>}} Score
  * @typedef {{width: number, height: number, image: Uint8Array}} Picture
  */
 
@@ -101,12 +101,18 @@ export function rowSize(fields) {
 }
 
 /**
+ * Returns the bytes of a bin, which lies at any offset in its frame, in a buffer that is aligned for a typed array.
+ * @param {Uint8Array} bin
+ */
+function copy(bin) {
+  return new Uint8Array(bin).buffer;
+}
+
+/**
  * @param {Record<Exclude<keyof Batch, "failures">, Uint8Array> & {failures?: Failure[]}} reply
  * @returns {Batch}
  */
 function toBatch(reply) {
-  // A bin lies at any offset in its frame, but a typed array must be aligned.
-  const copy = (/** @type {Uint8Array} */ bin) => new Uint8Array(bin).buffer;
   return {
     obs: new Float32Array(copy(reply.obs)),
     reward: new Float32Array(copy(reply.reward)),
@@ -321,11 +327,37 @@ export class Session {
 
   /**
    * Draws a slot's episode: as rows of red, green and blue bytes, or as a PNG file.
-   * @param {{slot?: number, width?: number, format?: "rgb" | "png"}} [settings]
+   * @param {{slot?: number, width?: number, format?: "rgb" | "png", legend?: boolean}} [settings]
    * @returns {Promise<Picture>}
    */
   render(settings) {
     return this.#ask({ ...settings, op: "render" });
+  }
+
+  /**
+   * Reads the present field at points given as x, y, x, y, … or as pairs. `values` has, for each selected slot and
+   * each point, a number for each channel, or NaN where there is none.
+   * @param {Float64Array | Float32Array | number[] | number[][]} points
+   * @param {{source?: "truth" | "reconstruction", mask?: Mask}} [settings]
+   * @returns {Promise<{channels: string[], bounds: number[], values: Float32Array}>}
+   */
+  async field(points, settings) {
+    const sent = points instanceof Float32Array ? Float64Array.from(points) : points;
+    const { channels, bounds, values } = await this.#askIfKnown({ ...settings, op: "field", points: sent });
+    return { channels, bounds, values: new Float32Array(copy(values)) };
+  }
+
+  /**
+   * Gives the planner's actions for the rest of each active or selected slot's episode, one row per step.
+   * @param {{effort?: number, mask?: Mask}} [settings]
+   * @returns {Promise<{plans: (Float32Array | null)[], unreachable: Uint8Array}>}
+   */
+  async plan(settings) {
+    const { plans, unreachable } = await this.#askIfKnown({ ...settings, op: "plan" });
+    return {
+      plans: plans.map((/** @type {Uint8Array | null} */ plan) => plan && new Float32Array(copy(plan))),
+      unreachable: new Uint8Array(unreachable),
+    };
   }
 
   /** Discards the batch, and keeps the session for another `make`. */
@@ -359,6 +391,23 @@ export class Session {
     };
     const timer = setInterval(look, (1000 * heartbeat) / 15).unref();
     this.#socket.on("close", () => clearInterval(timer));
+  }
+
+  /**
+   * Asks for something that an older server does not know, and which it refuses in words that do not say so.
+   * @param {{op: string} & Record<string, unknown>} request
+   */
+  async #askIfKnown(request) {
+    try {
+      return await this.#ask(request);
+    } catch (error) {
+      if (!(error instanceof ServerError) || error.code !== "bad_request") throw error;
+      // The request may instead have had a wrong key, which the bare one has not.
+      const bare = await this.#ask({ op: request.op, mask: [] }).catch((refusal) => refusal);
+      if (bare.code !== "bad_request") throw error;
+      const message = `the server does not know the request ${request.op}, and may be of an older release`;
+      throw new ServerError({ code: "unsupported", message });
+    }
   }
 
   /**

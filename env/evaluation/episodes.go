@@ -15,15 +15,8 @@ func (s *Score) DrawnValue(options env.Values, name string, episode int) any {
 	if episode >= len(s.Drawn[name]) {
 		return nil
 	}
-	drawn := s.Drawn[name][episode]
-	for index, value := range options.Each(name) {
-		number, numeric := env.Number(value)
-		flag, boolean := value.(bool)
-		if numeric && number == drawn || boolean && flag == (drawn != 0) || !numeric && !boolean && float64(index) == drawn {
-			return value
-		}
-	}
-	return nil
+	spec := env.Spec{Identity: env.Identity{Options: options}, Info: env.Fields{{Name: env.VaryPrefix + name}}}
+	return spec.Drawn(s.Drawn[name][episode:])[name]
 }
 
 // Among returns the means over the episodes that keep accepts.

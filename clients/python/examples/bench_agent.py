@@ -41,5 +41,5 @@ for _ in range(rounds):
     if count := validation_steps // (rounds * ROUND_STEPS):
         wakegym.evaluate(partial(act, mean), env_id, first_seed=2**52, episodes=count, **where, **options)
 
-test_options, episodes = json.loads(os.environ["WAKEGYM_EVAL_OPTIONS"]), int(os.environ["WAKEGYM_EPISODES"])
-wakegym.evaluate(partial(act, mean), env_id, episodes=episodes, **where, **test_options)
+for test_options in json.loads(os.environ["WAKEGYM_EVAL_SWEEP"]):
+    wakegym.evaluate(partial(act, mean), env_id, episodes=int(os.environ["WAKEGYM_EPISODES"]), **where, **test_options)

@@ -25,6 +25,8 @@ SAC = SAMPLES / "sac" / "policy.safetensors"
         "--agent sac --steps 2000 --hp activation=tanh --hidden 16,8,16",
         "--agent ppo --steps 1000 --env Sink-v0",
         "--agent sac --steps 1200 --env Sink-v0 --batch-size 8 --hp buffer_size=400 --set steps=4",
+        "--agent ppo --steps 4000 --set history=3 --set sensor_delay=1 --vary swim_speed=0.7,0.9",
+        "--agent ppo --steps 400 --env Sink-v0 --set history=2 --set steps=4",
     ],
 )
 def test_numpy_takes_the_actions_that_go_takes(relay, tmp_path, flags):
@@ -42,6 +44,11 @@ def test_numpy_takes_the_actions_that_go_takes(relay, tmp_path, flags):
     assert policy(obs[:0]).shape == (0, 1)
     env = policy.header["env"]
     assert_same_report(wakegym.evaluate(policy, env["id"], episodes=16, flatten=True, **env["options"]), wanted)
+
+
+def test_a_history_leaves_a_flat_observation_flat(keep):
+    assert keep(wakegym.Env("Vortex-v0", history=3)).observation_space.shape == (3 * 4 + 2,)
+    assert "past_field" in keep(wakegym.Env("Sink-v0", history=3)).observation_space.spaces
 
 
 @pytest.mark.filterwarnings("ignore:the flow once is registered but not used")

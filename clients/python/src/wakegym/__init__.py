@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from wakegym.connection import ServerError
 from wakegym.endpoint import list_envs
 from wakegym.env import Env
-from wakegym.evaluation import evaluate
+from wakegym.evaluation import episode_table, evaluate
 from wakegym.failure import SlotError
 from wakegym.flow_import import import_flow
 from wakegym.policy import Policy, load_policy
@@ -25,6 +25,7 @@ __all__ = [
     "ServerError",
     "SlotError",
     "VectorEnv",
+    "episode_table",
     "evaluate",
     "import_flow",
     "list_envs",

@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from wakegym.connection import Connection, Message, ServerError
 from wakegym.endpoint import Endpoint
-from wakegym.fields import FLOAT32, Array, InfoLayout, Layout, ObservationLayout
+from wakegym.fields import FLOAT32, FLOAT64, Array, InfoLayout, Layout, ObservationLayout
+from wakegym.spread import Spread
+from wakegym.step_limit import is_given
 
 NAMESPACE = "wakegym/"
 
@@ -36,7 +38,7 @@ def _warn_of_unused_files(arguments: Mapping[str, Any]) -> None:
     """Warns of a registered flow or encoder that no option selects. An encoder named "pir" needs no option."""
     for option in "flow", "encoder":
         names = list(arguments.get(f"{option}s") or ())
-        if names and option not in arguments and "pir" not in names:
+        if names and not is_given(option, arguments) and "pir" not in names:
             advice = f"{option}={names[0]!r} chooses it"
             warnings.warn(f"the {option} {names[0]} is registered but not used; {advice}", stacklevel=2)
 
@@ -53,6 +55,7 @@ class Batch:
     """How many requests have been begun that change the episodes."""
     raised_max_steps: int | None = None
     """The option `max_steps`, if `least_steps` has raised it."""
+    _active = b""  # of the last reply
 
     def __init__(
         self,
@@ -73,7 +76,8 @@ class Batch:
             self._lengthen(least_steps)
         self._begun = False
         self.size: int = self.description["num_envs"]
-        self.observation = ObservationLayout(self.description["observation"], flatten)
+        history = "history" in self.description["options"]
+        self.observation = ObservationLayout(self.description["observation"], flatten, history)
         self.action = Layout(self.description["action"])
         self.info = InfoLayout(self.description["info"])
         self._reply_bytes = (4 * self.size * self.observation.size, 8 * self.size * self.info.size, 4 * self.size)
@@ -126,8 +130,50 @@ class Batch:
             return refusal.code != "no_picture"
         return True
 
+    def field(self, source: str, points: ArrayLike, mask: Array) -> Array:
+        """Returns the values with the shape (slots, ..., channels), and NaN in the slots that are not selected."""
+        try:
+            xy = np.asarray(points, FLOAT64)
+        except (TypeError, ValueError):
+            raise ValueError(f"points must be an array of numbers, not {points!r:.64}") from None
+        if xy.shape[-1:] != (2,):
+            raise ValueError(f"points must have x and y along their last axis, but their shape is {xy.shape}")
+        request = {"op": "field", "source": source, "points": xy.tobytes(), "mask": mask.tobytes()}
+        reply = self._connection.request(request)
+        shape = (*xy.shape[:-1], len(reply.get("channels", ())))
+        if not shape[-1] or len(reply.get("values", b"")) != FLOAT32.itemsize * mask.sum() * math.prod(shape):
+            raise self._connection.abort("breaks the protocol: its field has no channels, or the wrong size")
+        values = np.full((self.size, *shape), np.nan, np.float32)
+        values[mask] = np.frombuffer(reply["values"], FLOAT32).reshape(mask.sum(), *shape)
+        return values
+
+    def field_layout(self) -> Message:
+        return self._connection.request({"op": "field", "mask": bytes(self.size)})
+
+    def plan(self, mask: Array, effort: int) -> tuple[list[Array | None], Array]:
+        """Returns the actions of each selected slot, and the mask of those in which the planner cannot succeed."""
+        reply = self._connection.request({"op": "plan", "effort": effort, "mask": mask.tobytes()})
+        plans, row_bytes = reply.get("plans", ()), FLOAT32.itemsize * self.action.size
+        whole = [bool(plan) and len(plan) % row_bytes == 0 for plan in plans]
+        if whole != mask.tolist() or len(reply.get("unreachable", b"")) != self.size:
+            raise self._connection.abort("breaks the protocol: its plans are not rows of actions for the slots asked")
+        rows = [np.frombuffer(plan, FLOAT32).reshape(-1, self.action.size).copy() if plan else None for plan in plans]
+        return rows, np.frombuffer(reply["unreachable"], bool)
+
+    @property
+    def active(self) -> Array:
+        """Returns the mask of the slots that can be stepped. Before the first reset it is all, so as to be refused."""
+        return np.frombuffer(self._active, bool) if self._begun else np.ones(self.size, bool)
+
     def score(self) -> Message:
         return self._connection.request({"op": "score"})
+
+    def twin(self) -> "Batch":
+        """Returns a new batch with the same settings, on a connection of its own."""
+        twin = object.__new__(Batch)
+        vars(twin).update(vars(self))
+        twin._reopen()
+        return twin
 
     def close(self) -> None:
         self._connection.close()
@@ -146,7 +192,7 @@ class Batch:
     def _mask_bytes(self, mask: ArrayLike | None) -> bytes | None:
         return None if mask is None else self.checked_mask(mask).tobytes()
 
-    def _listing(self, connection: Connection) -> Message:
+    def _listing(self, connection: Connection | Spread) -> Message:
         listings = connection.request({"op": "list"})["envs"]
         return next((listing for listing in listings if listing["id"] == self._make["env"]), {})
 
@@ -159,7 +205,7 @@ class Batch:
                 with closing(self._connection):  # It may be all that keeps a private server running.
                     self._connection, self.description = self._open()
 
-    def _open(self) -> tuple[Connection, Message]:
+    def _open(self) -> tuple[Connection | Spread, Message]:
         connection = self._endpoint.connect()
         try:
             if self._make["num_envs"] == "test_slots":
@@ -191,6 +237,7 @@ class Batch:
         if found != self._reply_bytes:
             cause = f"obs, info and reward have {found} bytes, not {self._reply_bytes}"
             raise self._connection.abort(f"breaks the protocol: {cause}")
+        self._active = reply["active"]
         return reply
 
     def __getstate__(self) -> tuple[dict[str, Any], list[bytes | None]]:

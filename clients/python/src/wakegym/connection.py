@@ -4,7 +4,7 @@ import itertools
 import os
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgpack
@@ -19,6 +19,9 @@ Message = dict[str, Any]
 # What msgpack adds to the snapshots of a restore: at most this much for its keys, and for each snapshot.
 _KEY_BYTES, _BIN_HEADER_BYTES = 64, 5
 
+INTERRUPTED = "an earlier request was interrupted, so the state of its episodes is unknown"
+_LATER_REQUESTS = ("field", "plan")  # which a server of an older release does not know
+
 
 class ServerError(Exception):
     """A request that the server refused. It changed no state. `code` is one of the error codes in SPEC.md."""
@@ -32,26 +35,33 @@ class Connection:
     """Sends one request at a time. `failure` is None while the connection works, and then says why it does not."""
 
     def __init__(self, url: str, credentials: Credentials, private: PrivateServer | None = None) -> None:
-        self._url = shown(url)
+        self.url = shown(url)
         try:
             # A private server's host is this one, so it cannot die unnoticed.
             self._websocket = WebSocket(url, credentials, patient=private is not None)
         except OSError as error:
-            raise ConnectionError(f"cannot connect to the server at {self._url}: {error}") from None
+            raise ConnectionError(f"cannot connect to the server at {self.url}: {error}") from None
         self._private = private  # runs for as long as a connection refers to it
         self._packer = msgpack.Packer(default=_to_builtin)
         self.failure: str | None = None
         _connections.add(self)
 
     def request(self, message: Message) -> Message:
-        """Returns the server's reply, or raises its refusal. A restore that no frame holds goes in parts."""
-        if message["op"] != "restore":
-            return self._exchange(message)
-        for part in _parts(message, self._websocket.max_frame_bytes):
-            reply = self._exchange(part)
-        return reply
+        """Returns the server's reply, or raises its refusal."""
+        self.send(message)
+        return self.receive()
 
-    def _exchange(self, message: Message) -> Message:
+    def send(self, message: Message) -> None:
+        """Sends a request, whose reply `receive` must take next. A restore that no frame holds goes in parts."""
+        if message["op"] == "restore":
+            for part in _parts(message, self._websocket.max_frame_bytes):
+                if part.get("part"):
+                    self.receive()
+                self._send(part)
+        else:
+            self._send(message)
+
+    def _send(self, message: Message) -> None:
         if self.failure is not None:
             raise ConnectionError(f"{self.failure}; reset every slot to go on")
         frame = self._packer.pack(message)
@@ -60,9 +70,14 @@ class Connection:
             cause = f"a request of {len(frame)} bytes is above the server's limit of {limit:.0f} (max_frame_bytes)"
             raise ServerError(cause, "limit_exceeded")
         # This stays set if KeyboardInterrupt, or any other exception, interrupts the request.
-        self.failure = "an earlier request was interrupted, so the state of its episodes is unknown"
+        self.failure, self._asked = INTERRUPTED, message["op"]
         try:
             self._websocket.send(frame)
+        except OSError as error:
+            raise self.abort(f"was lost: {error}") from None
+
+    def receive(self) -> Message:
+        try:
             reply: Message = msgpack.unpackb(self._websocket.receive())
             refusal = reply.get("error")
         except OSError as error:
@@ -74,11 +89,14 @@ class Connection:
             return reply
         if refusal["code"] == "internal":
             raise self.abort(f"ended the session: {refusal['message']}")
+        if refusal["code"] == "bad_request" and self._asked in _LATER_REQUESTS:
+            cause = f"does not know the request {self._asked}, and may be of an older release"
+            raise ServerError(f"the server at {self.url} {cause}: {refusal['message']}", "unsupported")
         raise ServerError(refusal["message"], refusal["code"])
 
     def abort(self, cause: str) -> ConnectionError:
         """Closes the connection, and returns a ConnectionError that names the server and the cause."""
-        failure = f"the server at {self._url} {cause}"
+        failure = f"the server at {self.url} {cause}"
         log = self._private.log_tail() if self._private else ""
         self._drop(failure)
         return ConnectionError(f"{failure}\nIts log ends:\n{log}" if log else failure)
@@ -115,9 +133,13 @@ def _parts(restore: Message, frame_bytes: float | None) -> Iterator[Message]:
 
 
 def _to_builtin(value: object) -> object:
-    """Converts NumPy's values for msgpack, and refuses all other unknown types."""
+    """Converts NumPy's values, ranges and mappings for msgpack, and refuses all other unknown types."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
+    if isinstance(value, range):
+        return list(value)
+    if isinstance(value, Mapping):
+        return dict(value)
     # Not a TypeError: gymnasium.make would add its arguments to the message, the token among them.
     raise ValueError(f"{value!r:.64} cannot be sent; an option is a boolean, a number, a string or a list of numbers")
 

@@ -12,17 +12,18 @@ from wakegym.camera import Camera, render_metadata
 from wakegym.connection import Message
 from wakegym.failure import checked, failures_in, uninterrupted
 from wakegym.fields import FLOAT32, Info, Observation
+from wakegym.oracle import Oracle
 from wakegym.registration import PublicSpec
 from wakegym.step_limit import calling_maker, steps_to_allow, time_limit
 
 _REWARD = struct.Struct("<f")
 
 
-class Env(PublicSpec, gymnasium.Env[Observation, ArrayLike]):
+class Env(PublicSpec, Oracle, gymnasium.Env[Observation, ArrayLike]):
     """The environment with that id, which need not be registered.
 
-    The other arguments are `server`, `token`, `ca_file`, `encoders`, `flows`, `flatten` and the environment's options.
-    With ``render_mode="rgb_array"``, `render` returns a picture that is `render_width` pixels wide.
+    The other arguments are `server`, `token`, `ca_file`, `encoders`, `flows`, `gyms`, `flatten` and the environment's
+    options. With ``render_mode="rgb_array"``, `render` returns a picture that is `render_width` pixels wide.
     """
 
     metadata = render_metadata()

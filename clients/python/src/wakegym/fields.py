@@ -55,11 +55,13 @@ class Layout:
 class ObservationLayout(Layout):
     """Converts rows to one flat Box, or to a Dict of their fields."""
 
-    def __init__(self, declared: Sequence[Message], flatten: bool | None) -> None:
+    def __init__(self, declared: Sequence[Message], flatten: bool | None, history: bool = False) -> None:
         super().__init__(declared)
         if flatten not in (None, True, False):
             raise ValueError(f"flatten must be True, False or None, not {flatten!r}")
-        self._flat = all(len(field.shape) != 2 for field in self.fields) if flatten is None else flatten
+        # A history adds an axis to each field, which does not make that an image.
+        present = [field for field in self.fields if not (history and field.name.startswith("past_"))]
+        self._flat = all(len(field.shape) != 2 for field in present) if flatten is None else flatten
         # Scalars get the shape (1,), because networks need an axis.
         self.fields = [field._replace(shape=field.shape or (1,)) for field in self.fields]
 

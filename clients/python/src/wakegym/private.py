@@ -11,11 +11,12 @@ import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
 from wakegym.installation import installed_program
+from wakegym.simulators import worker_variables
 
 _LOG_TAIL_BYTES = 4000
 
@@ -28,7 +29,7 @@ def program() -> str:
 class PrivateServer:
     """A server on a free loopback port. It stops when the last reference to it goes."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], variables: Mapping[str, str] | None = None) -> None:
         self.token = secrets.token_urlsafe()
         page_key = secrets.token_urlsafe(16)
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - closed by _stop
@@ -38,7 +39,7 @@ class PrivateServer:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | {"WAKEGYM_TOKEN": self.token, "WAKEGYM_PAGE_KEY": page_key},
+            env={**os.environ, **(variables or {}), "WAKEGYM_TOKEN": self.token, "WAKEGYM_PAGE_KEY": page_key},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
@@ -66,15 +67,18 @@ _running: weakref.WeakValueDictionary[object, PrivateServer] = weakref.WeakValue
 _starting = threading.Lock()  # guards _running, and keeps a fork from copying a pipe that is not in it yet
 
 
-def shared_server(files: Mapping[str, Path]) -> PrivateServer:
-    """Returns this process's server with those files, by flags like "--flow=NAME", and starts it if need be."""
+def shared_server(files: Mapping[str, Path], gyms: Sequence[str] = ()) -> PrivateServer:
+    """Returns this process's server with those files (by flags like "--flow=NAME") and simulators. It may start it."""
     command = [program(), "serve", *(f"{flag}={path}" for flag, path in sorted(files.items()))]
+    command += [f"--gym={declaration}" for declaration in sorted(gyms)]
+    variables = worker_variables() if gyms else {}
     # A server reads its files once, so a file that has been written again needs another server.
-    key = (*command, *(path.stat().st_mtime_ns for _, path in sorted(files.items())))
+    key: tuple[object, ...] = (*command, *(path.stat().st_mtime_ns for _, path in sorted(files.items())))
+    key += (Path.cwd(), *variables.values()) if gyms else ()
     with _starting:
         server = _running.get(key)
         if server is None or server.process.poll() is not None:
-            server = _running[key] = PrivateServer(command)
+            server = _running[key] = PrivateServer(command, variables)
         return server
 
 

@@ -54,6 +54,8 @@ def _plain(value: Any) -> Any:
     """Returns an argument in types that `EnvSpec.to_json` can write."""
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return (tuple if isinstance(value, tuple) else list)(_plain(item) for item in value)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, os.PathLike):

@@ -14,10 +14,11 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from wakegym.camera import Camera, render_metadata
 from wakegym.failure import checked, uninterrupted
 from wakegym.fields import Array, Info, Observation
+from wakegym.oracle import VectorOracle
 from wakegym.slots import ReplyArrays, Slots
 
 
-class SB3VecEnv(VecEnv):
+class SB3VecEnv(VectorOracle, VecEnv):
     """`num_envs` slots that behave as `make_vec_env` of `Env` does. The other arguments are those of `Env`.
 
     Building a dict of fields for every slot takes longer than the step, so an info

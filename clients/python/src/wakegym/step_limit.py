@@ -42,8 +42,15 @@ def checked_limit(limit: object) -> int | None:
     return int(limit)
 
 
+def is_given(option: str, options: Mapping[str, Any]) -> bool:
+    """Returns whether an option is set or varied."""
+    return option in options or (isinstance(options.get("vary"), Mapping) and option in options["vary"])
+
+
 def steps_to_allow(limit: int | None, options: Mapping[str, Any], call: Call | None) -> int | None:
     """Returns the length to which episodes must be able to run: the limit, unless `max_steps` was given beside it."""
+    if "max_steps" not in options and is_given("max_steps", options):
+        return None  # It varies, and so cannot be raised.
     overrides_spec = call is not None and "max_episode_steps" in call.named and "max_steps" not in call.named
     return limit if overrides_spec or "max_steps" not in options else None
 

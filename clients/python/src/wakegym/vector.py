@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from wakegym.camera import Camera, render_metadata
 from wakegym.failure import checked, uninterrupted
 from wakegym.fields import Array, Info, Observation
+from wakegym.oracle import VectorOracle
 from wakegym.registration import PublicSpec
 from wakegym.slots import ReplyArrays, Slots, with_rows
 from wakegym.step_limit import batch_limit, calling_maker
@@ -22,7 +23,7 @@ from wakegym.step_limit import batch_limit, calling_maker
 _VECTOR_ARGUMENTS = ("num_envs", "vectorization_mode", "autoreset_mode", "render_slots")
 
 
-class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, Array]):
+class VectorEnv(PublicSpec, VectorOracle, gymnasium.vector.VectorEnv[Observation, ArrayLike, Array]):
     """`num_envs` slots that behave as a SyncVectorEnv of `Env` does. The other arguments are those of `Env`.
 
     The server resets a slot in the step that ends its episode. For next-step autoreset the slot is then held:
@@ -175,6 +176,11 @@ class VectorEnv(PublicSpec, gymnasium.vector.VectorEnv[Observation, ArrayLike, A
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_batch"):  # Older Gymnasium also closes an environment whose constructor failed.
             self._batch.close()
+
+    def _selected(self, mask: ArrayLike | None) -> Array:
+        """Leaves out the held slots in which the server has begun an episode that the caller has not seen yet."""
+        selected = super()._selected(mask)
+        return selected if self._resets_late else selected & ~self._held
 
     def _single_spec(self) -> EnvSpec | None:
         spec = copy.copy(self.spec)
