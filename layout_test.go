@@ -17,7 +17,10 @@ func TestImportsPointDown(t *testing.T) {
 		{"bench"},
 		{"scenario", "agents/registry", "protocol/conformance"},
 		{"agents/sac", "agents/ppo", "agents/planner", "agents/agenttest", "protocol/server", "protocol/client", "pirenc"},
-		{"agents", "protocol", "env/vortex", "env/sink", "env/cylinder", "env/gym", "env/envtest", "render"},
+		{
+			"agents", "protocol", "protocol/dashboard", "render",
+			"env/vortex", "env/sink", "env/cylinder", "env/gym", "env/envtest",
+		},
 		{"env/pool", "env/sensor", "env/flow", "nn"},
 		{"env/evaluation"},
 		{"env", "env/flow/period", "env/flow/record", "cfd"},

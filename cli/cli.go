@@ -68,8 +68,8 @@ func (p *program) run(ctx context.Context, registry env.Registry, args []string)
 		Usage:   "train and compare control agents in fluids",
 		Version: version.Number,
 		Commands: []*urfave.Command{
-			p.trainCommand(), p.evalCommand(), p.renderCommand(), p.benchCommand(), p.pirCommand(), p.flowCommand(),
-			p.serveCommand(), p.checkCommand(), p.envsCommand(), p.agentsCommand(),
+			p.trainCommand(), p.viewCommand(), p.evalCommand(), p.renderCommand(), p.benchCommand(), p.pirCommand(),
+			p.flowCommand(), p.serveCommand(), p.checkCommand(), p.envsCommand(), p.agentsCommand(),
 		},
 		Metadata:                  map[string]any{endingKey: p.ending},
 		Writer:                    p.stdout,

@@ -7,11 +7,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"flag"
+	"fmt"
+	"io"
+	"log"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	neturl "net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -129,80 +136,138 @@ func (b *browser) enter(text string) {
 		new(object))
 }
 
-func (b *browser) screenshot(name string) {
-	if *screenshots != "" {
-		var shot struct{ Data []byte }
-		b.call("Page.captureScreenshot", object{}, &shot)
-		must(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), shot.Data, 0o644))
+// look checks that the page fits a desktop's window and a phone's, and keeps a screenshot of each if asked to.
+func (b *browser) look(name string) {
+	b.t.Helper()
+	for _, size := range [][2]int{{390, 844}, {1280, 800}} {
+		b.call("Emulation.setDeviceMetricsOverride",
+			object{"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": false}, new(object))
+		b.awaitTrue(`innerWidth === ` + strconv.Itoa(size[0]) + ` && document.documentElement.scrollWidth <= innerWidth &&
+			[...document.querySelectorAll(".uplot")].every((plot) => plot.clientWidth === charts.clientWidth)`)
+		if *screenshots != "" {
+			var shot struct{ Data []byte }
+			b.call("Page.captureScreenshot", object{"captureBeyondViewport": true}, &shot)
+			must(b.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d.png", name, size[0])), shot.Data, 0o644))
+		}
 	}
 }
 
-func TestThePageInABrowser(t *testing.T) {
-	const markup = "<img src=x>-v0"
-	undrawable := envtest.Counter()
-	undrawable.ID = markup
-	var log bytes.Buffer
-	url, stop := start(t, &server.Server{
-		Registry: append(scenario.Builtin(), undrawable), Token: token, Log: slog.New(slog.NewTextHandler(&log, nil)),
-	})
-	remote := client.Client{URL: url, Token: token}
-	swimmers, swimmersOut := begin(t, remote, "Vortex-v0", faultySensors(), 11, 12)
-	sinks, sinksOut := begin(t, remote, "Sink-v0", env.Values{"observe": "sensors", "sensors": "surrounding"}, 21)
-	counter, _ := dial(t, url, http.Header{"Authorization": {"Bearer " + token}}, protocol.Subprotocol)
-	ask(t, counter, object{"op": "make", "env": markup}, "")
+func (b *browser) awaitTrue(expression string) {
+	b.t.Helper()
+	eventually(b.t, expression, func() bool { return b.evaluate(expression) == true })
+}
 
+// click clicks the first button that starts with that text.
+func (b *browser) click(text string) {
+	b.t.Helper()
+	button := `[...document.querySelectorAll("button")].find((b) => b.innerText.startsWith(` + strconv.Quote(text) + `))`
+	b.awaitTrue(button + " !== undefined")
+	b.evaluate(button + ".click()")
+}
+
+// behindPrefix returns the address of a reverse proxy that serves a server under a path.
+func behindPrefix(t *testing.T, url string) string {
+	target, err := neturl.Parse(server.PageURL(url))
+	must(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport, proxy.ErrorLog = &http.Transport{DisableKeepAlives: true}, log.New(io.Discard, "", 0)
+	front := httptest.NewServer(http.StripPrefix("/lab/gym", proxy))
+	t.Cleanup(front.Close)
+	return front.URL + "/lab/gym/"
+}
+
+func TestThePageInABrowser(t *testing.T) {
+	const markup = "<img src=x>"
+	var serverLog bytes.Buffer
+	url, stop := start(t, &server.Server{
+		Registry: append(scenario.Builtin(), envtest.Counter()), Token: token,
+		Log: slog.New(slog.NewTextHandler(&serverLog, nil)),
+	})
+	address := behindPrefix(t, url)
 	b := launch(t)
-	b.call("Page.navigate", object{"url": server.PageURL(url)}, new(object))
+	b.call("Page.navigate", object{"url": address}, new(object))
 	b.await("This server needs its token")
-	b.screenshot("token")
 	b.enter("wrong-horse")
 	b.await("That token is wrong")
 	b.enter(token)
-	b.await("3 live sessions")
-	b.await("observe=latent sensors=faulty")
+	b.await("wakegym train --server ws" + strings.Trim(address[len("http"):], "/"))
+	b.look("empty")
 
-	b.await("Waiting for the session")
-	for range 8 {
-		must(t, swimmers.Step([]float32{-0.3, 0}, nil, swimmersOut))
+	// Two trainings of one environment that say nothing of themselves.
+	remote, options := client.Client{URL: url, Token: token}, faultySensors().With(env.Values{"max_steps": 6})
+	first, firstOut := begin(t, remote, "Vortex-v0", options, 11, 12)
+	second, secondOut := begin(t, remote, "Vortex-v0", options, 13, 14)
+	for range 3 {
+		stepAll(t, first, firstOut, 2)
+		stepAll(t, second, secondOut, 4)
 	}
-	b.await("Seed 11, step 8")
-	b.screenshot("swimmer")
-	const colours = `new Set(new Uint32Array(frame.getContext("2d").getImageData(0, 0, 800, 400).data.buffer)).size`
+	episodes := &env.Evaluation{FirstSeed: env.FirstValidationSeed, Episodes: 2}
+	validation, err := remote.Make(env.Config{ID: "Vortex-v0", Options: options, Size: 2, Evaluate: episodes})
+	must(t, err)
+	must(t, validation.Reset(env.Start{}, secondOut))
+	stepAll(t, validation, secondOut, 6)
+	validation.Close()
+	b.await("2 runs, 2 live")
+	b.await("24 steps in")
+	b.await("Latest validation: success 0.0 %")
+	first.Close()
+	b.click("Training 1")
+	b.await("Failure, time ran out")
+	b.await("Play again")
+	b.awaitTrue(`state.innerText === "finished" && moment.innerText.startsWith("Step 6,")`)
+	b.evaluate(`document.querySelector("#others input").click()`)
+	b.await("line with dots: validation")
+	b.look("swimmers")
+	const colours = `new Set(new Uint32Array(frame.getContext("2d").getImageData(0, 0, 720, 400).data.buffer)).size`
 	if count, _ := b.evaluate(colours).(float64); count < 200 {
 		t.Errorf("the canvas has %v colours", count)
 	}
 
-	b.evaluate(`document.querySelectorAll("nav button")[1].click()`)
-	b.await("Waiting for the session")
-	for step := range 6 {
-		must(t, sinks.Step([]float32{float32(step)/5 - 0.5}, nil, sinksOut))
-	}
-	b.await("Seed 21, step 6")
-	b.await("concentration")
-	b.screenshot("sinks")
+	b.call("Page.reload", object{}, new(object))
+	b.await("This server needs its token")
+	b.enter(token)
+	b.awaitTrue(`document.querySelector("h2").innerText === "Training 1" && others.querySelector("input").checked`)
 
-	b.evaluate(`document.querySelectorAll("nav button")[2].click()`)
-	b.await(markup + " cannot be drawn")
-	b.screenshot("undrawable")
+	counter, _ := dial(t, url+"?run="+neturl.QueryEscape(markup), http.Header{"Authorization": {"Bearer " + token}},
+		protocol.Subprotocol)
+	ask(t, counter, object{"op": "make", "env": "Counter-v0"}, "")
+	ask(t, counter, object{"op": "reset"}, "")
+	ask(t, counter, object{"op": "step", "actions": []int{0}}, "")
+	counter.Close()
+	b.click(markup)
+	b.await("Counter-v0 cannot be drawn")
+	b.await("client lost")
+
+	remote.Run = "sinks"
+	sinks, sinksOut := begin(t, remote, "Sink-v0", env.Values{"observe": "sensors", "sensors": "surrounding"}, 21)
+	stepAll(t, sinks, sinksOut, 2)
+	b.click("sinks")
+	b.await("Step 2,")
+	b.click("Pause")
+	stepAll(t, sinks, sinksOut, 2)
+	b.await("4 steps in")
+	b.await("Step 2,")
+	b.click("Play")
+	b.await("Step 4,")
+
+	stop()
+	b.await("The server is gone")
+	b.awaitTrue(`state.innerText === "server gone" && !document.querySelector("#screen").hidden`)
+	b.click("Training 2")
+	b.awaitTrue(`document.querySelectorAll(".uplot").length === 2`)
+	b.look("gone")
+
 	kept := b.evaluate(`document.cookie + location.search +
 		(localStorage.length + sessionStorage.length + document.images.length)`)
 	if kept != "0" {
-		t.Errorf("the page stores something, or has read an id as markup: %v", kept)
+		t.Errorf("the page stores something, or has read a name as markup: %v", kept)
 	}
-	ask(t, counter, object{"op": "close"}, "")
-	ask(t, counter, object{"op": "make", "env": "Vortex-v0"}, "")
-	b.await("Waiting for the session")
-	counter.Close()
-	b.await("2 live sessions")
-	stop()
-	b.await("does not answer")
-
 	for _, request := range b.requests {
-		if !strings.HasPrefix(request, server.PageURL(url)+"/") || strings.Contains(request, "horse") {
+		if !strings.HasPrefix(request, address) || strings.Contains(request, "horse") {
 			t.Errorf("the page asked for %s", request)
 		}
 	}
-	if len(b.requests) == 0 || b.complaints != nil || strings.Contains(log.String(), "horse") {
-		t.Errorf("after %d requests, the browser logged %v and the server:\n%s", len(b.requests), b.complaints, &log)
+	if len(b.requests) == 0 || b.complaints != nil || strings.Contains(serverLog.String(), "horse") {
+		t.Errorf("after %d requests, the browser logged %v and the server:\n%s", len(b.requests), b.complaints, &serverLog)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol/dashboard"
 )
 
 const (
@@ -26,6 +27,20 @@ const (
 type ending struct {
 	code   int
 	reason string
+}
+
+// closedByClient is the reason of a session whose client has sent a close frame.
+const closedByClient = "closed by the client"
+
+// state returns that of a run whose batch was still open at this ending.
+func (e ending) state() dashboard.State {
+	switch {
+	case e.reason == closedByClient:
+		return dashboard.Finished
+	case e.code == websocket.CloseInternalServerErr:
+		return dashboard.Failed
+	}
+	return dashboard.Lost
 }
 
 // A connection carries one session's frames.
@@ -161,7 +176,7 @@ func lost(err error) *ending {
 	case errors.Is(err, websocket.ErrReadLimit):
 		return &ending{websocket.CloseMessageTooBig, "a frame is larger than max_frame_bytes"}
 	case websocket.IsUnexpectedCloseError(err, websocket.CloseAbnormalClosure):
-		return &ending{reason: "closed by the client"}
+		return &ending{reason: closedByClient}
 	}
 	return &ending{reason: "lost the client: " + err.Error()}
 }

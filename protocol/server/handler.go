@@ -15,14 +15,15 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/wakegym/wakegym/protocol"
+	"github.com/wakegym/wakegym/protocol/dashboard"
 )
 
 // A handler is the state of one call of Serve.
 type handler struct {
 	*Server
 	ledger ledger
-	feeds  directory
-	// watchers has an entry for each page that plays a session.
+	board  *dashboard.Board
+	// watchers has an entry for each page that plays a run.
 	watchers chan struct{}
 	// Sessions drain when serving is cancelled, and are cut off when grace is.
 	serving, grace context.Context
@@ -52,12 +53,10 @@ func routeOf(r *http.Request) route {
 		return healthCheck
 	case r.Method != http.MethodGet:
 		return handshake
-	}
-	switch r.URL.Path {
-	case "", "/", "/watch.js", "/watch.css", "/icon.svg":
-		return pageFile
-	case sessionsPath, framesPath:
+	case r.URL.Path == sessionsPath || r.URL.Path == framesPath:
 		return pageData
+	case isPageFile(r.URL.Path):
+		return pageFile
 	}
 	return handshake
 }
@@ -73,11 +72,13 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case h.serving.Err() != nil:
 		h.reject(w, r, http.StatusServiceUnavailable, stopping().reason)
 	case route == pageFile && keyed && r.URL.Path == "":
-		http.Redirect(w, r, "/"+h.PageKey+"/", http.StatusFound) // so that the page's links keep the key
+		// The page's links need the slash to keep the key. http.Redirect would drop a proxy's prefix.
+		w.Header().Set("Location", h.PageKey+"/")
+		w.WriteHeader(http.StatusFound)
 	case route == healthCheck:
 		h.health(w, r)
 	case route != handshake:
-		h.page(w, r)
+		h.page(w, r, keyed)
 	case !slices.Contains(websocket.Subprotocols(r), protocol.Subprotocol):
 		h.reject(w, r, http.StatusBadRequest, "connect by WebSocket with the subprotocol "+protocol.Subprotocol)
 	default:
@@ -136,7 +137,8 @@ func (h *handler) serveSession(w http.ResponseWriter, r *http.Request) {
 
 	ctx, lose := context.WithCancelCause(h.grace)
 	defer lose(nil)
-	session := newSession(ctx, h.lastSession.Add(1), h.Server, &h.feeds, account)
+	listed := newDirectory(h.board, r)
+	session := newSession(ctx, h.lastSession.Add(1), h.Server, listed, account)
 	log, began := session.log, time.Now()
 	log.Info("session opened", "client", r.RemoteAddr)
 	pulse := &heartbeat{socket: socket, lose: lose, began: began}
@@ -146,7 +148,8 @@ func (h *handler) serveSession(w http.ResponseWriter, r *http.Request) {
 		poll: newBusyPoll(socket.NetConn(), &h.polling), pulse: pulse, lookout: newLookout(pulse),
 	}
 	end := c.run(h.serving)
-	lose(nil) // which stops the heartbeat, and the pages' viewers
+	lose(nil) // which stops the heartbeat
+	listed.ending = end.state()
 	if err := c.session.close(); err != nil {
 		log.Error("session failed", "error", err)
 	}

@@ -3,11 +3,15 @@ package server
 import (
 	"embed"
 	"encoding/json"
+	"io/fs"
 	"net/http"
 	"path"
+	"strconv"
+
+	"github.com/wakegym/wakegym/protocol/dashboard"
 )
 
-//go:embed page
+//go:embed page/*.* page/third_party/uplot/*.min.* page/third_party/uplot/LICENSE
 var pageFiles embed.FS
 
 const (
@@ -18,7 +22,13 @@ const (
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
-func (h *handler) page(w http.ResponseWriter, r *http.Request) {
+// isPageFile tells whether a URL's path names the page or one of its files.
+func isPageFile(name string) bool {
+	info, err := fs.Stat(pageFiles, "page"+name)
+	return name == "" || name == "/" || err == nil && !info.IsDir()
+}
+
+func (h *handler) page(w http.ResponseWriter, r *http.Request, keyed bool) {
 	header := w.Header()
 	header.Set("Content-Security-Policy", pagePolicy)
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -27,7 +37,7 @@ func (h *handler) page(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-store")
 	switch r.URL.Path {
 	case sessionsPath:
-		h.listSessions(w)
+		h.listRuns(w, r, keyed)
 	case framesPath:
 		h.play(w, r)
 	case "", "/":
@@ -40,21 +50,18 @@ func (h *handler) page(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *handler) listSessions(w http.ResponseWriter) {
-	type listing struct {
-		Session    int64  `json:"session"`
-		Env        string `json:"env"`
-		Options    string `json:"options"`
-		Size       int    `json:"num_envs"`
-		Evaluation bool   `json:"evaluation"`
+// listRuns answers with the runs, and the curves of those that the query names.
+func (h *handler) listRuns(w http.ResponseWriter, r *http.Request, keyed bool) {
+	var withCurves []int
+	for _, text := range r.URL.Query()["curves"] {
+		number, _ := strconv.Atoi(text) // no run is numbered 0
+		withCurves = append(withCurves, number)
 	}
-	listings := []listing{}
-	for _, f := range h.feeds.all() {
-		spec := f.problem.Spec
-		listings = append(listings, listing{
-			f.session, spec.ID, spec.Options.String(), f.config.Size, f.config.Evaluate != nil,
-		})
-	}
+	listing := struct {
+		dashboard.Listing
+		// Private means that the page was opened by its key, so its user may have no token to train with.
+		Private bool `json:"private"`
+	}{h.board.List(withCurves), keyed && h.Token != ""}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(listings) // an error means that the client has gone
+	_ = json.NewEncoder(w).Encode(listing) // an error means that the client has gone
 }

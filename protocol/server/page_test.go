@@ -7,9 +7,10 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/gorilla/websocket"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/protocol"
@@ -71,7 +72,7 @@ func TestWhoMaySeeThePage(t *testing.T) {
 			frames = http.StatusNotFound
 		}
 		for path, want := range map[string]int{
-			"/": c.files, "/watch.js": c.files, "/sessions": c.data, "/frames?session=1": frames,
+			"/": c.files, "/watch.js": c.files, "/sessions": c.data, "/frames?run=1": frames,
 		} {
 			got := get(t, c.url, path, c.header)
 			if got.status != want || want == ok &&
@@ -82,71 +83,103 @@ func TestWhoMaySeeThePage(t *testing.T) {
 	}
 }
 
-func TestThePageListsEachBatchWhileItLives(t *testing.T) {
-	url, _ := start(t, &server.Server{Registry: registry()})
-	e, _ := begin(t, client.Client{URL: url}, "Counter-v0", env.Values{"longest": 3}, 1, 2)
-	got := get(t, url, "/sessions", nil).text(t)
-	if got != `[{"session":1,"env":"Counter-v0","options":"longest=3","num_envs":2,"evaluation":false}]`+"\n" {
-		t.Errorf("the list is %s", got)
+// named returns a client whose run is listed at its first step.
+func named(url, name string) client.Client { return client.Client{URL: url, Run: name} }
+
+// listed returns the name and the state of each run.
+func listed(t *testing.T, url string) string {
+	t.Helper()
+	var listing struct {
+		Runs []struct{ Name, State string }
 	}
-	if got := get(t, url, "/frames?session=1", nil).text(t); !strings.Contains(got, "Counter-v0 cannot be drawn") {
-		t.Errorf("a task without a scene plays as %q", got)
-	}
-	e.Close()
-	eventually(t, "the list is empty", func() bool { return get(t, url, "/sessions", nil).text(t) == "[]\n" })
+	must(t, json.Unmarshal([]byte(get(t, url, "/sessions", nil).text(t)), &listing))
+	return fmt.Sprint(listing.Runs)
 }
 
-func TestThePagePlaysEveryStepOfAnEpisodeThatIsLongOver(t *testing.T) {
+func TestThePageSaysHowEachRunEnded(t *testing.T) {
+	url, _ := start(t, &server.Server{Registry: append(registry(), hookedCounter("Late-v0", panicAfter(3)))})
+	closing, out := begin(t, named(url, "a & b"), "Counter-v0", env.Values{"max_steps": 1}, 1, 2)
+	stepAll(t, closing, out, 2)
+	var conns []*websocket.Conn
+	for _, id := range []string{"Counter-v0", "Late-v0"} {
+		conn, _ := dial(t, url+"?run=%ff"+strings.Repeat("x", 1000), nil, protocol.Subprotocol)
+		ask(t, conn, object{"op": "make", "env": id, "options": object{"max_steps": 1}}, "")
+		ask(t, conn, object{"op": "reset"}, "")
+		for range 3 {
+			ask(t, conn, object{"op": "step", "actions": []int{0}}, "")
+		}
+		conns = append(conns, conn)
+	}
+	closing.Close()
+	conns[0].Close()
+	ask(t, conns[1], object{"op": "step", "actions": []int{0}}, env.Internal)
+	want := fmt.Sprintf("[{a & b finished} {%s lost} {%[1]s failed}]", strings.Repeat("x", 199))
+	eventually(t, "the page lists "+want, func() bool { return listed(t, url) == want })
+	if got := get(t, url, "/sessions?curves=1", nil).text(t); !strings.Contains(got, `{"training":[[2,0,1],[4,0,1]]}`) {
+		t.Errorf("the curve is not in %s", got)
+	}
+	if got := get(t, url, "/frames?run=1", nil).text(t); !strings.Contains(got, "Counter-v0 cannot be drawn") {
+		t.Errorf("a task without a scene plays as %q", got)
+	}
+}
+
+func panicAfter(steps int) func() {
+	return func() {
+		steps--
+		if steps < 0 {
+			panic("late fault")
+		}
+	}
+}
+
+func TestThePagePlaysEveryStepOfAFinishedRunsLastEpisode(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: scenario.Builtin()})
 	options := env.Values{"max_steps": 3}
 	watched, out := begin(t, client.Client{URL: url}, "Vortex-v0", options, 7, 8)
-	unwatched, want := begin(t, client.Client{URL: url}, "Vortex-v0", options, 7, 8)
-	idle, stream := usage(t, url), get(t, url, "/frames?session=1", nil)
-	if usage(t, url).Bytes <= idle.Bytes {
-		t.Error("a watcher's memory is not booked")
-	}
 	actions := func(step int) []float32 { return []float32{float32(step) / 10, 0} }
 	for step := range 4 {
 		must(t, watched.Step(actions(step), nil, out))
-		must(t, unwatched.Step(actions(step), nil, want))
-		if !reflect.DeepEqual(out, want) {
-			t.Fatalf("step %d differs when it is watched", step)
-		}
+	}
+	watched.Close()
+	awaitUsage(t, url, server.Usage{})
+	stream := get(t, url, "/frames?run=1", nil)
+	if usage(t, url).Bytes == 0 {
+		t.Error("a watcher's memory is not booked")
 	}
 
 	twin, err := client.Client{URL: url}.Make(env.Config{ID: "Vortex-v0", Options: options, Size: 2, ManualReset: true})
 	must(t, err)
-	must(t, twin.Reset(env.Start{Seeds: []uint64{7, 8}}, want))
+	must(t, twin.Reset(env.Start{Seeds: []uint64{7, 8}}, out))
 	lines, sum := json.NewDecoder(stream), 0.0
 	for step := range 4 {
 		var frame struct {
-			Seed, Step int
-			Return     string
-			Last       bool
-			PNG        []byte
+			Seed, Step     int
+			Return, Ending string
+			PNG            []byte
 		}
 		must(t, lines.Decode(&frame))
-		picture, err := twin.(client.Renderer).Render(protocol.View{Width: 800, Format: protocol.PNG})
+		picture, err := twin.(client.Renderer).Render(protocol.View{Width: 720, Format: protocol.PNG, Legend: true})
 		must(t, err)
-		if frame.Seed != 7 || frame.Step != step || frame.Last != (step == 3) || frame.Return != fmt.Sprintf("%.1f", sum) ||
-			!bytes.Equal(frame.PNG, picture.Image) {
+		if frame.Seed != 7 || frame.Step != step || (frame.Ending == "failure, time ran out") != (step == 3) ||
+			frame.Return != fmt.Sprintf("%.1f", sum) || !bytes.Equal(frame.PNG, picture.Image) {
 			t.Fatalf("frame %d is step %d of seed %d with return %s, or is not what render draws",
 				step, frame.Step, frame.Seed, frame.Return)
 		}
 		if step < 3 {
-			must(t, twin.Step(actions(step), nil, want))
-			sum += float64(want.Reward[0])
+			must(t, twin.Step(actions(step), nil, out))
+			sum += float64(out.Reward[0])
 		}
 	}
 	twin.Close()
 	stream.Close()
-	awaitUsage(t, url, idle)
+	awaitUsage(t, url, server.Usage{})
 }
 
 func TestAFullServerRefusesAPage(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: scenario.Builtin(), Limits: server.Limits{TotalBytes: mebibyte}})
-	open(t, url, "Vortex-v0", 1)
-	if got := get(t, url, "/frames?session=1", nil); got.status != http.StatusServiceUnavailable ||
+	e, out := begin(t, named(url, "small"), "Vortex-v0", nil, 1)
+	stepAll(t, e, out, 1)
+	if got := get(t, url, "/frames?run=1", nil); got.status != http.StatusServiceUnavailable ||
 		!strings.Contains(got.text(t), "watching") {
 		t.Errorf("the page gets %d", got.status)
 	}
@@ -154,13 +187,16 @@ func TestAFullServerRefusesAPage(t *testing.T) {
 
 func TestPagesThatReadNothingAreFewAndStallNobody(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: scenario.Builtin()})
-	e, out := begin(t, client.Client{URL: url}, "Vortex-v0", nil, 1)
-	for range 8 {
-		if got := get(t, url, "/frames?session=1", nil); got.status != http.StatusOK {
-			t.Fatal(got.text(t))
+	e, out := begin(t, named(url, "watched"), "Vortex-v0", nil, 1)
+	stepAll(t, e, out, 1)
+	pages := make([]page, 8)
+	for i := range pages {
+		pages[i] = get(t, url, "/frames?run=1", nil)
+		if pages[i].status != http.StatusOK {
+			t.Fatal(pages[i].text(t))
 		}
 	}
-	if got := get(t, url, "/frames?session=1", nil); got.status != http.StatusServiceUnavailable {
+	if got := get(t, url, "/frames?run=1", nil); got.status != http.StatusServiceUnavailable {
 		t.Errorf("a ninth page gets %d", got.status)
 	}
 	for step := range 300 {
@@ -170,5 +206,8 @@ func TestPagesThatReadNothingAreFewAndStallNobody(t *testing.T) {
 		}
 	}
 	e.Close()
+	for _, p := range pages {
+		p.Close()
+	}
 	awaitUsage(t, url, server.Usage{})
 }

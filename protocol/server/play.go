@@ -1,8 +1,11 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -10,35 +13,37 @@ import (
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/pool"
 	"github.com/wakegym/wakegym/protocol"
+	"github.com/wakegym/wakegym/protocol/dashboard"
 	"github.com/wakegym/wakegym/render"
 )
 
 const (
 	// maxWatchers bounds the processor time that pages can take.
 	maxWatchers = 8
-	pageWidth   = 800
+	pageWidth   = 720
 	// stallLimit is how long a page that takes no frame keeps its place.
 	stallLimit = 30 * time.Second
 )
 
 // A pageFrame is one line of the stream that the page plays.
 type pageFrame struct {
-	Seed     uint64 `json:"seed"`
-	Step     int    `json:"step"`
-	Return   string `json:"return"`
-	Last     bool   `json:"last"`
-	Quantity string `json:"quantity"`
-	PNG      []byte `json:"png"`
+	Seed     uint64  `json:"seed"`
+	Step     int     `json:"step"`
+	Return   string  `json:"return"`
+	Ending   string  `json:"ending"`
+	Previous string  `json:"previous"`
+	Age      float64 `json:"age_seconds"`
+	PNG      []byte  `json:"png"`
 }
 
-// play streams a session's episodes until the page leaves or the batch is gone.
+// A lastLine ends a stream that will have no more frames, and gives the reason unless the run is simply over.
+type lastLine struct {
+	Over   bool   `json:"over"`
+	Reason string `json:"reason"`
+}
+
+// play streams a run's episodes until the page leaves or the run has no more.
 func (h *handler) play(w http.ResponseWriter, r *http.Request) {
-	session, _ := strconv.ParseInt(r.URL.Query().Get("session"), 10, 64) // no session is numbered 0
-	f := h.feeds.find(session)
-	if f == nil {
-		http.Error(w, "that session has no batch", http.StatusNotFound)
-		return
-	}
 	select {
 	case h.watchers <- struct{}{}:
 		defer func() { <-h.watchers }()
@@ -47,86 +52,107 @@ func (h *handler) play(w http.ResponseWriter, r *http.Request) {
 			http.StatusServiceUnavailable)
 		return
 	}
-	viewer, err := h.newViewer(f.problem)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
-		return
-	}
-	defer viewer.Close()
-	// The scene's shape is not known before a task is built, so this books the tallest picture.
-	// The feed has two recordings, and one more is being played.
-	largestPicture := pictureBytes(env.Rect{X1: 1, Y1: 2}, pageWidth)
-	needs, memory := newFootprint(f.problem, f.config), account{ledger: &h.ledger}
-	if err := memory.hold("watching", 2*needs.viewer+3*needs.snapshot+largestPicture, 0); err != nil {
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-		return
-	}
+	memory := &account{ledger: &h.ledger}
 	defer memory.release()
-	defer f.watch()()
+	number, _ := strconv.Atoi(r.URL.Query().Get("run")) // no run is numbered 0
+	episode, _ := strconv.ParseUint(r.URL.Query().Get("episode"), 10, 32)
+	playback, viewer, err := h.startPlayback(r.Context(), number, episode, memory)
 
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold frames back
-	p, wire, lines := playback{feed: f, viewer: viewer}, http.NewResponseController(w), json.NewEncoder(w)
-	for wire.Flush() == nil {
+	wire := http.NewResponseController(w)
+	_ = wire.SetWriteDeadline(time.Now().Add(stallLimit)) // the start may have taken long; a failure shows in the write
+	refusal, refused := errors.AsType[*env.Error](err)
+	switch {
+	case errors.Is(err, dashboard.ErrNoRun):
+		http.Error(w, err.Error(), http.StatusNotFound)
+	case refused && refusal.Code == env.LimitExceeded:
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+	default:
+		defer viewer.Close()
+		defer playback.Close()
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold frames back
+		stream(r.Context(), w, playback, viewer)
+	}
+}
+
+// startPlayback prepares the run's problem anew, since a session's own ends with the session, and books the memory.
+func (h *handler) startPlayback(
+	ctx context.Context, number int, episode uint64, memory *account,
+) (dashboard.Playback, *pool.Viewer, error) {
+	show, err := h.board.Show(number)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := h.Registry.Find(show.Env.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	d.Assets = d.Assets.WithContext(ctx)
+	problem, err := d.Problem(show.Env.Options)
+	if err != nil {
+		return nil, nil, err
+	}
+	viewer, err := h.newViewer(problem) // it holds nothing open before its first picture
+	if err != nil {
+		return nil, nil, err
+	}
+	// The scene's shape is not known before a task is built, so this books the tallest picture.
+	// The run has two recordings, and one more is being played.
+	largestPicture := pictureBytes(env.Rect{X1: 1, Y1: 2}, pageWidth)
+	needs := newFootprint(problem, env.Config{Size: 1})
+	if err := memory.hold("watching", needs.shared+2*needs.viewer+3*needs.snapshot+largestPicture, 0); err != nil {
+		return nil, nil, err
+	}
+	playback, err := show.Play(problem, episode)
+	return playback, viewer, err
+}
+
+// stream writes the playback's frames at the pace of a film.
+func stream(ctx context.Context, w http.ResponseWriter, playback dashboard.Playback, viewer *pool.Viewer) {
+	wire, lines := http.NewResponseController(w), json.NewEncoder(w)
+	send := func(line any) bool {
+		return wire.SetWriteDeadline(time.Now().Add(stallLimit)) == nil && lines.Encode(line) == nil && wire.Flush() == nil
+	}
+	for sent := wire.Flush() == nil; sent; {
 		pause := time.After(render.FrameTime)
-		shown, err := p.next()
-		if f.problem.Context().Err() != nil {
+		frame, err := nextFrame(playback, viewer)
+		switch {
+		case ctx.Err() != nil:
 			return
-		} else if err != nil {
-			h.log().Error("drawing failed", "session", session, "error", err)
+		case errors.Is(err, io.EOF):
+			send(lastLine{Over: true})
 			return
-		}
-		if shown != nil && (wire.SetWriteDeadline(time.Now().Add(stallLimit)) != nil || lines.Encode(shown) != nil) {
+		case err != nil:
+			send(lastLine{Over: true, Reason: err.Error()})
 			return
-		}
-		if shown != nil && shown.Last {
-			pause = time.After(render.EndTime)
+		case frame != nil:
+			sent = send(frame)
+			if frame.Ending != "" {
+				pause = time.After(render.EndTime)
+			}
 		}
 		select {
 		case <-pause:
-		case <-f.closed:
-			return
-		case <-r.Context().Done():
+		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// A playback goes through a feed's recordings, one step at a time.
-type playback struct {
-	feed    *feed
-	viewer  *pool.Viewer
-	playing *recording
-	step    int // the next to show
-}
-
-// next returns the next frame, or nil if the session has done nothing new.
-func (p *playback) next() (*pageFrame, error) {
-	size := p.feed.problem.Spec.Action.Size()
-	var known recording
-	if p.playing != nil {
-		known = p.feed.read(p.playing)
-	}
-	if p.playing == nil || known.over && p.step*size > len(known.Actions) {
-		following := p.feed.after(p.playing)
-		if following == nil {
-			return nil, nil
-		}
-		p.playing, p.step, known = following, 0, p.feed.read(following)
-	}
-	shown := p.step * size
-	if shown > len(known.Actions) {
-		return nil, nil
-	}
-	p.step++
-	sofar := known.Episode
-	sofar.Actions = sofar.Actions[:shown]
-	if err := p.viewer.Seek(sofar); err != nil {
+// nextFrame returns nil if the run has done nothing new.
+func nextFrame(playback dashboard.Playback, viewer *pool.Viewer) (*pageFrame, error) {
+	moment, err := playback.Next()
+	if moment == nil || err != nil {
 		return nil, err
 	}
-	picture, err := draw(p.viewer, protocol.View{Width: pageWidth, Format: protocol.PNG})
+	if err := viewer.Seek(moment.Episode); err != nil {
+		return nil, err
+	}
+	picture, err := draw(viewer, protocol.View{Width: pageWidth, Format: protocol.PNG, Legend: true})
 	return &pageFrame{
-		Seed: known.Seed, Step: p.viewer.Steps(), Return: fmt.Sprintf("%.1f", p.viewer.Return()),
-		Last: known.over && shown == len(known.Actions), Quantity: p.viewer.Scene().Quantity, PNG: picture.Image,
+		Seed: moment.Episode.Seed, Step: viewer.Steps(), Return: fmt.Sprintf("%.1f", viewer.Return()),
+		Ending: moment.Ending, Previous: moment.Previous, Age: moment.Age.Seconds(), PNG: picture.Image,
 	}, err
 }

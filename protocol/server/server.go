@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/protocol/dashboard"
 )
 
 const (
@@ -43,6 +44,8 @@ type Server struct {
 	// PageKey, unless empty, is a secret of letters and digits. Under the path /PageKey/ the page needs no token.
 	// It opens no session.
 	PageKey string
+	// Saved holds runs that the page lists beside the live ones.
+	Saved []dashboard.Saved
 	// TLS, if set, encrypts every connection.
 	TLS *tls.Config
 	// AllowCleartext lets the server take its token beyond loopback without TLS.
@@ -97,8 +100,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	serving, stop := context.WithCancel(ctx)
 	grace, cutOff := context.WithCancel(context.Background())
 	defer cutOff()
-	h := &handler{Server: s, ledger: ledger{limits: s.Limits.orDefaults()}, watchers: make(chan struct{}, maxWatchers),
-		serving: serving, grace: grace}
+	h := &handler{
+		Server: s, ledger: ledger{limits: s.Limits.orDefaults()}, serving: serving, grace: grace,
+		board: dashboard.New(s.Saved), watchers: make(chan struct{}, maxWatchers),
+	}
 	web := &http.Server{
 		Handler:        h,
 		ReadTimeout:    handshakeLimit,

@@ -1,195 +1,288 @@
-// Lists the server's sessions, and plays one of them. Whatever the server says goes into the page as text.
+// Lists the server's runs, and shows the chosen one. The choice is kept in the address, so that it survives a reload.
+
+import { drawCurves } from "./charts.js";
+import { Refusal, capitalised, credentials, duration, element, get, say, score, short, sleep } from "./common.js";
+import { forgetAllBut, play } from "./player.js";
 
 /**
- * @typedef {{session: number, env: string, options: string, num_envs: number, evaluation: boolean}} Listing
- * @typedef {{seed: number, step: number, return: string, last: boolean, quantity: string, png: string}} Still
+ * @typedef {import("./common.js").Run} Run
+ * @typedef {{runs: Run[], waiting: string[], private: boolean}} Listing
  */
 
-const POLL_MS = 1000;
+const [POLL_MS, PATIENCE_MS] = [1000, 5000];
 const UNAUTHORIZED = 401;
-const CANNOT_BE_DRAWN = 422;
-
-/**
- * @template {HTMLElement} T
- * @param {string} id
- * @param {new () => T} type
- */
-function element(id, type) {
-  const found = document.getElementById(id);
-  if (!(found instanceof type)) throw new Error(`the page lacks #${id}`);
-  return found;
-}
-
-/**
- * @param {string} id
- * @param {string} text
- */
-function say(id, text) {
-  const target = element(id, HTMLElement);
-  if (target.textContent !== text) target.textContent = text;
-}
+/** The chosen run has the first. There are as many as can be told apart. */
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#111111", "#e69f00", "#56b4e9", "#8e24aa"];
+/** Each poll also fetches this many other runs' curves, so that the page has them if the server goes. */
+const SPARE_CURVES = 4;
+const OPEN = ["training", "evaluating", "paused"];
+/** @type {Record<string, string>} */
+const STATES = { paused: "paused or stalled", lost: "client lost", gone: "server gone" };
+/** @type {Record<string, string>} */
+const CAUSES = {
+  lost: "The connection ended without a close: the agent was killed, exited without closing, or lost the network.",
+  failed: "The environment failed. The server's log has the cause.",
+};
 
 const unlock = element("unlock", HTMLFormElement);
-const list = element("sessions", HTMLElement);
-const figure = element("screen", HTMLElement);
-const canvas = element("frame", HTMLCanvasElement);
 
-/** It is kept nowhere else, so a reload forgets it. */
-let token = "";
-/** The session to play, or 0. */
-let chosen = 0;
-/** @type {AbortController | undefined} */
-let playing;
-/** @type {Map<string, HTMLButtonElement>} The buttons on show, by the JSON of their listings. */
-let buttons = new Map();
+/** @type {Map<number, Run>} Each has the version of the curves that it holds. */
+let runs = new Map();
+let answers = false;
+/** The token has been typed, and the server has not yet accepted it. */
+let untried = false;
 
-/** The server's answer to a request that it would not serve. */
-class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {string} reason
-   */
-  constructor(status, reason) {
-    super(reason);
-    this.status = status;
-  }
+function readChoice() {
+  const query = new URLSearchParams(location.hash.slice(1));
+  const compared = query.get("compare")?.split(",").map(Number);
+  return { chosen: Number(query.get("run")), compared: compared?.filter((number) => runs.has(number)) };
 }
 
 /**
- * @param {string} path
- * @param {AbortSignal} [signal]
+ * @param {number} chosen
+ * @param {number[]} compared
  */
-async function get(path, signal) {
-  const response = await fetch(path, { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} });
-  if (!response.ok) throw new Refusal(response.status, await response.text());
-  return response;
-}
-
-/** @param {ReadableStream<BufferSource>} body */
-async function* lines(body) {
-  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const parts = (rest + chunk.value).split("\n");
-    rest = parts.pop() ?? "";
-    yield* parts;
-  }
+function choose(chosen, compared) {
+  const hash = `#run=${chosen}&compare=${compared.join()}`;
+  if (location.hash !== hash) history.replaceState(null, "", hash);
 }
 
 /**
- * @param {Still} still
- * @param {AbortSignal} signal
+ * Returns the chosen run, and then those that it is compared with. At first, that is the newest live run, or the
+ * first saved one beside the others of its environment.
  */
-async function show(still, signal) {
-  const image = await createImageBitmap(new Blob([Uint8Array.from(atob(still.png), (byte) => byte.charCodeAt(0))]));
-  if (!signal.aborted) {
-    [canvas.width, canvas.height] = [image.width, image.height];
-    canvas.getContext("2d")?.drawImage(image, 0, 0);
-    say("moment", `Seed ${still.seed}, step ${still.step}${still.last ? " (the last)" : ""}, return ${still.return}`);
-    say("quantity", still.quantity);
-    say("notice", "");
-    figure.hidden = false;
-  }
-  image.close();
+function shownRuns() {
+  const all = [...runs.values()];
+  const choice = readChoice();
+  const live = all.filter(({ state }) => OPEN.includes(state)).pop();
+  const chosen = runs.get(choice.chosen) ?? live ?? (all[0]?.saved ? all[0] : all.at(-1));
+  if (!chosen) return [];
+  const alike = all.filter(({ saved, env }) => saved && env === chosen.env).map(({ number }) => number);
+  const compared = (choice.compared ?? alike).filter((number) => number !== chosen.number).slice(0, COLOURS.length - 1);
+  choose(chosen.number, compared);
+  return [chosen, ...compared.flatMap((number) => runs.get(number) ?? [])];
 }
 
-/** Plays the chosen session. If the stream ends, the next poll begins another. */
-async function play() {
-  const controller = (playing = new AbortController());
-  try {
-    const { body } = await get(`frames?session=${chosen}`, controller.signal);
-    if (figure.hidden) say("notice", "Waiting for the session’s next step.");
-    for await (const line of body ? lines(body) : []) await show(JSON.parse(line), controller.signal);
-  } catch (error) {
-    if (error instanceof Refusal && playing === controller) say("notice", error.message);
-    if (error instanceof Refusal && error.status === CANNOT_BE_DRAWN) return;
-  }
-  controller.abort();
-  if (playing === controller) playing = undefined;
+/**
+ * Gives a list one child for each run. It keeps those that stay, so that none loses a click or the focus.
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {Run[]} listed in the order of their numbers
+ * @param {(number: number) => T} create
+ * @returns {[Run, T][]}
+ */
+function fill(id, listed, create) {
+  const list = element(id, HTMLElement);
+  const children = /** @type {T[]} */ ([...list.children]);
+  const before = new Map(children.map((child) => [Number(child.dataset.run), child]));
+  for (const [number, child] of before) if (!listed.some((run) => run.number === number)) child.remove();
+  return listed.map((run, i) => {
+    const child = before.get(run.number) ?? list.insertBefore(create(run.number), list.children[i] ?? null);
+    child.dataset.run = String(run.number);
+    return [run, child];
+  });
 }
 
-function stop() {
-  playing?.abort();
-  playing = undefined;
-}
-
-/** @param {number} session */
-function choose(session) {
-  if (session !== chosen) {
-    stop();
-    chosen = session;
-    figure.hidden = true;
-    say("notice", "");
-  }
-  for (const button of buttons.values()) button.setAttribute("aria-pressed", String(button.value === String(chosen)));
-  if (chosen && !playing && !document.hidden) void play();
-}
-
-/** @param {Listing} listing */
-function newButton({ session, env, options, num_envs, evaluation }) {
+/** @param {number} number */
+function newEntry(number) {
   const button = document.createElement("button");
-  button.value = String(session);
-  button.append(env);
-  const slots = num_envs === 1 ? "1 slot" : `${num_envs} slots`;
-  for (const text of [options, `session ${session}, ${slots}${evaluation ? ", evaluation" : ""}`]) {
-    button.append(Object.assign(document.createElement("small"), { textContent: text }));
-  }
-  button.addEventListener("click", () => choose(session));
+  button.append(...["b", "small", "small", "small"].map((tag) => document.createElement(tag)));
+  button.addEventListener("click", () => {
+    const [chosen, ...compared] = shownRuns().map((run) => run.number);
+    if (compared.includes(number)) choose(number, [chosen, ...compared]);
+    else if (runs.get(number)?.env === runs.get(chosen)?.env) choose(number, compared);
+    else history.replaceState(null, "", `#run=${number}`);
+    void refresh();
+  });
   return button;
 }
 
-/**
- * Keeps the buttons that stay, so that none loses a click or the focus.
- * @param {Listing[]} listings
- */
-function offer(listings) {
-  const before = buttons;
-  buttons = new Map();
-  for (const listing of listings) {
-    const key = JSON.stringify(listing);
-    buttons.set(key, before.get(key) ?? list.appendChild(newButton(listing)));
-  }
-  const wanted = listings.find(({ session }) => session === chosen) ?? listings.find(({ evaluation }) => !evaluation);
-  for (const [key, button] of before) {
-    if (buttons.has(key)) continue;
-    button.remove();
-    if (button.value === String(chosen)) choose(0); // Its session may go on with another batch.
-  }
-  choose((wanted ?? listings[0])?.session ?? 0);
+/** @param {number} number */
+function newCheckbox(number) {
+  const label = document.createElement("label");
+  const box = Object.assign(document.createElement("input"), { type: "checkbox" });
+  label.append(box, document.createElement("span"));
+  box.addEventListener("change", () => {
+    const [chosen, ...compared] = shownRuns().map((run) => run.number);
+    choose(chosen, box.checked ? [...compared, number] : compared.filter((other) => other !== number));
+    void refresh();
+  });
+  return label;
 }
 
-async function poll() {
-  if (document.hidden || !unlock.hidden) return;
-  try {
-    /** @type {Listing[]} */
-    const listings = await (await get("sessions")).json();
-    say("status", `${listings.length || "No"} live session${listings.length === 1 ? "" : "s"}`);
-    offer(listings);
-  } catch (error) {
-    offer([]);
-    if (error instanceof Refusal && error.status === UNAUTHORIZED) {
-      say("status", token ? "That token is wrong." : "This server needs its token.");
-      unlock.hidden = false;
-      element("token", HTMLInputElement).focus();
-    } else {
-      say("status", error instanceof Refusal ? error.message : "The server does not answer; it may have finished.");
-    }
+/**
+ * @param {Element} target
+ * @param {Run} run
+ */
+function showState(target, run) {
+  const state = !answers && OPEN.includes(run.state) ? "gone" : run.state;
+  target.className = `state ${state}`;
+  say(target, (STATES[state] ?? state) + (state === "paused" ? ` for ${duration(run.idle_seconds)}` : ""));
+}
+
+/**
+ * Words the last point of one of a run's curves, in so many columns.
+ * @param {Run} run
+ * @param {"training" | "validation" | "test"} kind
+ */
+function latest(run, kind, count = Infinity) {
+  const [, ...means] = run.curves?.[kind]?.at(-1) ?? [];
+  const words = run.columns.flatMap((column, i) => {
+    const mean = means[i];
+    return typeof mean === "number" ? [`${column.label} ${score(column, mean)}`] : [];
+  });
+  return words.slice(0, count).join(", ");
+}
+
+/** @param {Run} run */
+function showSummary(run) {
+  say("name", run.name);
+  say("setup", [`${run.env} ${run.options}`.trim(), run.detail].filter(Boolean).join("; "));
+  showState(element("state", HTMLElement), run);
+  const moving = run.steps_per_second > 0 && run.state !== "paused";
+  const speed = moving ? `, ${short(run.steps_per_second)} steps/s` : "";
+  say("progress", `${run.steps.toLocaleString("en")} steps in ${duration(run.seconds)}${speed}`);
+  const scores = [
+    ["Test", latest(run, "test")],
+    ["Latest validation", latest(run, "validation")],
+    [run.evaluation ? "Latest episodes" : "Latest training episodes", latest(run, "training")],
+  ];
+  say("scores", scores.flatMap(([title, text]) => (text ? [`${title}: ${text}`] : [])).join("\n"));
+  say("note", run.note || (CAUSES[run.state] ?? ""));
+}
+
+function render() {
+  const shown = shownRuns();
+  const [chosen] = shown;
+  element("board", HTMLElement).hidden = !chosen;
+  play(chosen, answers);
+  if (!chosen) return;
+  for (const [run, button] of fill("runs", [...runs.values()], newEntry)) {
+    const [name, setup, state, progress] = button.children;
+    button.setAttribute("aria-pressed", String(run === chosen));
+    say(name, run.name);
+    say(setup, `${run.env} ${run.options}`);
+    showState(state, run);
+    const headline = latest(run, "test", 1) || latest(run, "validation", 1) || latest(run, "training", 1);
+    say(progress, [`${short(run.steps)} steps`, headline].filter(Boolean).join(", "));
   }
+  const others = [...runs.values()].filter((run) => run !== chosen);
+  for (const [run, label] of fill("others", others, newCheckbox)) {
+    const checked = shown.includes(run);
+    Object.assign(label.children[0], { checked, disabled: !checked && shown.length === COLOURS.length });
+    say(label.children[1], ` ${run.name}`);
+    label.style.borderColor = COLOURS[shown.indexOf(run)] ?? "";
+  }
+  element("comparison", HTMLElement).hidden = others.length === 0;
+  element("name", HTMLElement).style.color = shown.length > 1 ? COLOURS[0] : "";
+  showSummary(chosen);
+  drawCurves(shown.map((run, i) => ({ run, colour: COLOURS[i] })));
+}
+
+/** @param {Listing} listing */
+function showEmpty({ waiting, private: isPrivate }) {
+  const address = new URL(".", location.href).href.replace(/^http/, "ws").replace(/\/$/, "");
+  let advice = "Nothing has trained on this server yet. This command starts a training:";
+  if (credentials.token) advice = advice.replace("This", "With the token in WAKEGYM_TOKEN, this");
+  if (isPrivate) advice = "This server belongs to one program. Its runs appear when it steps an environment.";
+  if (waiting.length > 0) advice = `An agent has opened ${waiting.join(" and ")}, and is about to start. ${advice}`;
+  say("advice", advice);
+  say("command", `wakegym train --server ${address}`);
+  element("command", HTMLElement).hidden = isPrivate;
+}
+
+/** @type {Map<number, string>} The versions of the curves that the server has. */
+let versions = new Map();
+
+/** @param {Listing} listing */
+function takeIn(listing) {
+  const before = runs;
+  versions = new Map(listing.runs.map(({ number, version }) => [number, version]));
+  runs = new Map();
+  for (const run of listing.runs) {
+    const known = before.get(run.number);
+    runs.set(run.number, run.curves ? run : { ...run, curves: known?.curves, version: known?.version ?? "" });
+  }
+  forgetAllBut(runs);
+  const open = listing.runs.filter(({ state }) => OPEN.includes(state)).length;
+  const count = `${runs.size || "No"} run${runs.size === 1 ? "" : "s"}`;
+  say("status", open > 0 ? `${count}, ${open} live` : count);
+  element("empty", HTMLElement).hidden = runs.size > 0;
+  if (runs.size === 0) showEmpty(listing);
+}
+
+let turn = 0;
+
+/** Returns the runs whose curves to ask for: those on show, and a few of the others that have changed, in turn. */
+function wantedCurves() {
+  const shown = shownRuns();
+  const stale = [...runs.values()].filter((run) => !shown.includes(run) && run.version !== versions.get(run.number));
+  const spare = stale.filter((_, i) => (i + turn) % Math.ceil(stale.length / SPARE_CURVES) === 0);
+  turn++;
+  return [...shown.filter((run) => !run.saved || !run.curves), ...spare];
+}
+
+/** @param {unknown} error */
+function explain(error) {
+  say("status", "");
+  element("empty", HTMLElement).hidden = true;
+  if (error instanceof Refusal && error.status === UNAUTHORIZED) {
+    const message = untried ? "That token is wrong." : "This server needs its token.";
+    [credentials.token, unlock.hidden] = ["", false];
+    element("token", HTMLInputElement).focus();
+    return message;
+  }
+  if (error instanceof Refusal && error.status < 500) return `${capitalised(error.message.trim())}.`;
+  const kept = runs.size > 0 ? " This is what the page last saw." : "";
+  const live = [...runs.values()].some(({ saved }) => !saved);
+  const advice = live ? " If wakegym train has finished, wakegym view shows its saved run." : "";
+  return `The server is gone, or does not answer.${kept}${advice}`;
+}
+
+/** @param {string} text */
+function warn(text) {
+  say("alert", text);
+  element("alert", HTMLElement).hidden = !text;
+}
+
+let polling = false;
+
+async function poll() {
+  if (polling || document.hidden || !unlock.hidden) return;
+  polling = true;
+  const query = new URLSearchParams(wantedCurves().map(({ number }) => ["curves", String(number)]));
+  try {
+    takeIn(await (await get(`sessions?${query}`, AbortSignal.timeout(PATIENCE_MS))).json());
+    [answers, untried] = [true, false];
+    warn("");
+  } catch (error) {
+    answers = false;
+    warn(explain(error));
+  }
+  polling = false;
+  render();
+}
+
+/** Shows a new choice at once, and then with its latest curves. */
+async function refresh() {
+  render();
+  await poll();
 }
 
 unlock.addEventListener("submit", (event) => {
   event.preventDefault();
   const typed = element("token", HTMLInputElement).value.trim();
   unlock.reset();
-  if (!/^[!-~]+$/.test(typed)) return say("status", "A token is printable ASCII without spaces.");
-  token = typed;
-  unlock.hidden = true;
+  if (!/^[!-~]+$/.test(typed)) return warn("A token is printable ASCII without spaces.");
+  [credentials.token, untried, unlock.hidden] = [typed, true, true];
+  warn("");
+  void poll();
 });
 
-// A page that nobody sees asks for nothing.
-document.addEventListener("visibilitychange", () => document.hidden && stop());
+addEventListener("hashchange", () => void refresh());
 
 for (;;) {
   await poll();
-  await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  if (answers && shownRuns().some(({ curves }) => !curves)) await poll();
+  await sleep(POLL_MS);
 }
