@@ -70,5 +70,20 @@ func Random() Policy {
 
 // Fixed returns the policy of a baseline. The caller must set the baseline's options on the environment.
 func Fixed(baseline env.Baseline) Policy {
-	return &ScriptedPolicy{Choose: func(now Situation, action []float32) { baseline.Act(now.Obs, action) }}
+	p := &fixedPolicy{baseline: baseline}
+	p.Choose = func(now Situation, action []float32) { p.baseline.Act(now.Obs, action) }
+	return p
+}
+
+type fixedPolicy struct {
+	ScriptedPolicy
+	baseline env.Baseline
+}
+
+// Start implements [Policy].
+func (p *fixedPolicy) Start(spec env.Spec) error {
+	if p.baseline.For != nil {
+		p.baseline.Act = p.baseline.For(spec)
+	}
+	return p.ScriptedPolicy.Start(spec)
 }

@@ -22,6 +22,11 @@ func (p *program) savePictures(ctx context.Context, r *report, curve []agents.Po
 	switch {
 	case err != nil || problem.Spec.Fingerprint != r.Fingerprint:
 		p.remark("note: no %s, because this program cannot draw the server's %s", episodesFile, r.Env)
+	case problem.Spec.Inexact:
+		if problem.Drawable {
+			p.remark("note: no %s, because %s may not repeat an episode; wakegym render draws a new one",
+				episodesFile, r.Env)
+		}
 	case !problem.Drawable:
 		p.remark("note: no %s, because %s cannot be drawn: its task describes no scene", episodesFile, r.Env)
 	default:
@@ -102,7 +107,7 @@ func (p *program) drawSeries(ctx context.Context, r *report, problem env.Problem
 	}
 	timeStep := 1.0
 	if problem.Medium != nil {
-		timeStep = problem.Medium.TimeStep
+		timeStep = problem.Variant(r.FirstSeed).Medium.TimeStep
 	}
 	title := fmt.Sprintf("%s on %s: the first test episode", r.Policy, problem.Spec.Identity)
 	return render.AgainstTime(title, problem.Series, timeStep, episodes)

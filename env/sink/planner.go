@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"context"
 	"slices"
 
 	"github.com/wakegym/wakegym/env"
@@ -21,15 +22,27 @@ const (
 	maxPasses = 50
 )
 
-// Plan returns sinks of nearly the least cost. The cost is not convex in their
+// Plan implements [env.Planner].
+func (p *plume) Plan(effort int) env.Plan { return p.Search(context.Background(), effort) }
+
+// SearchBytes covers the histories and a solver.
+func (p *plume) SearchBytes(effort int) int {
+	points := p.scheme.Quadrature(p.target.X0, p.target.Y0, p.target.X1, p.target.Y1, planDensity*effort).Size()
+	return 4*(planIntervals*effort+3)*p.Steps*points + p.taskBytes()
+}
+
+// Search returns sinks of nearly the least cost. The cost is not convex in their
 // positions, so a move tries every position, however far away. The minimum that
 // remains is only local, but each sink is too small a part of the whole for
 // that to matter.
-func (p *plume) Plan(effort int) env.Plan {
-	r := p.solveResponses(planIntervals*effort, planDensity*effort)
+func (p *plume) Search(ctx context.Context, effort int) env.Plan {
+	r := p.solveResponses(ctx, planIntervals*effort, planDensity*effort)
+	if ctx.Err() != nil {
+		return env.Plan{}
+	}
 	best := r.newPlacement()
 	best.placeGreedily()
-	best.descend()
+	best.descend(ctx)
 
 	actions := make([]float32, p.Steps)
 	for step, position := range best.positions {
@@ -47,7 +60,7 @@ type responses struct {
 	sinks         [][]float32 // by position, for a sink that is there from the first step
 }
 
-func (p *plume) solveResponses(intervals, density int) *responses {
+func (p *plume) solveResponses(ctx context.Context, intervals, density int) *responses {
 	quadrature := p.scheme.Quadrature(p.target.X0, p.target.Y0, p.target.X1, p.target.Y1, density)
 	r := &responses{steps: p.Steps, points: quadrature.Size(), sinks: make([][]float32, intervals+1)}
 	solver, forcing := p.scheme.NewSolver(), p.scheme.NewForcing(terms)
@@ -62,7 +75,7 @@ func (p *plume) solveResponses(intervals, density int) *responses {
 
 	p.startSource(solver, forcing)
 	r.source = solve()
-	for position := range r.sinks {
+	for position := 0; position < len(r.sinks) && ctx.Err() == nil; position++ {
 		solver.Clear()
 		forcing.Clear()
 		forcing.AddAlongX(sinkTerm, p.sinkAlongX())
@@ -133,9 +146,9 @@ func (p *placement) rebuild() {
 }
 
 // descend moves one sink at a time until no such move gains anything.
-func (p *placement) descend() {
+func (p *placement) descend(ctx context.Context) {
 	p.rebuild()
-	for pass, moved := 0, true; moved && pass < maxPasses; pass++ {
+	for pass, moved := 0, true; moved && pass < maxPasses && ctx.Err() == nil; pass++ {
 		moved = false
 		for step := range p.positions {
 			p.add(step, -1)

@@ -52,7 +52,7 @@ func TestPlanIsPureAndLeavesTheTaskAlone(t *testing.T) {
 func TestResponsesAddUpToTheEpisode(t *testing.T) {
 	p := newTask(t, nil)
 	p.Reset(3, nil)
-	l := p.solveResponses(10, p.Grid).newPlacement()
+	l := p.solveResponses(t.Context(), 10, p.Grid).newPlacement()
 	actions := make([]float32, p.Steps)
 	for step := range actions {
 		l.positions[step] = 7 * step % 11
@@ -121,7 +121,7 @@ func checkBound(t *testing.T, episodes int) {
 	p, bound := newTask(t, nil), 0.0
 	for episode := range uint64(episodes) {
 		p.Reset(env.FirstTestSeed+episode, nil)
-		bound -= p.CostScale * p.TimeStep * leastCost(p.solveResponses(2*planIntervals, p.Grid), 60) / float64(episodes)
+		bound -= p.CostScale * p.TimeStep * leastCost(p.solveResponses(t.Context(), 2*planIntervals, p.Grid), 60) / float64(episodes)
 	}
 	got := meanPlanned(p, 1, episodes)
 	t.Logf("%d episodes: the plans return %.3f, and none can beat %.3f: a gap of %.2f %%",

@@ -13,7 +13,9 @@ const batchSize = flow.MaxPoints
 // A swimmerBatch holds swimmers that move side by side. The flow samples of one swimmer depend
 // on each other, so swimmers are interleaved to hide memory latency.
 type swimmerBatch struct {
-	size    int
+	size int
+	// turning means that the actions are turn rates, and not headings.
+	turning bool
 	motions [batchSize]motion
 	points  flow.Points
 }
@@ -35,8 +37,11 @@ func (s *swimmerBatch) add(from *state, action float32) {
 }
 
 // steer sets each swimmer's own velocity by its action. The heading is π(1 + action), so
-// 0 is upstream.
+// 0 is upstream. A swimmer that steers by turn rate is left to turn in each sub-step.
 func (c *config) steer(s *swimmerBatch) {
+	if s.turning {
+		return
+	}
 	var sin, cos [batchSize]float64
 	motions := s.motions[:s.size]
 	for i := range motions {
@@ -50,10 +55,41 @@ func (c *config) steer(s *swimmerBatch) {
 	}
 }
 
+// turn moves each swimmer's heading on by a sub-step of length h. It sets the swimmer's own velocity to its mean
+// over that time, which lies along the chord of the arc, so a turn in still water is exact.
+func (c *config) turn(s *swimmerBatch, h float64) {
+	var sin, cos [2 * batchSize]float64 // of each chord's direction, and of half of each turn
+	motions := s.motions[:s.size]
+	halfTurn := func(w *motion) float64 { return h / 2 * c.MaxTurnRate * float64(max(-1, min(w.action, 1))) }
+	for i := range motions {
+		half := halfTurn(&motions[i])
+		sin[2*i], sin[2*i+1] = motions[i].heading+half, half
+	}
+	simd.Sincos(sin[:2*s.size], cos[:2*s.size])
+	for i := range motions {
+		w := &motions[i]
+		if w.exited {
+			continue
+		}
+		speed, half := c.SwimSpeed, halfTurn(w)
+		if half != 0 {
+			speed *= sin[2*i+1] / half
+		}
+		w.strokeU, w.strokeV = speed*cos[2*i], speed*sin[2*i]
+		w.heading += 2 * half
+		if math.Abs(w.heading) > math.Pi {
+			w.heading -= math.Copysign(2*math.Pi, w.heading)
+		}
+	}
+}
+
 // advance moves each swimmer on by one step of the midpoint rule.
 func (c *config) advance(s *swimmerBatch) {
 	motions, p, h := s.motions[:s.size], &s.points, c.TimeStep/float64(c.substeps)
 	for range c.substeps {
+		if s.turning {
+			c.turn(s, h)
+		}
 		for i := range motions {
 			w := &motions[i]
 			p.X[i], p.Y[i], p.T[i] = w.x+h/2*(w.u+w.strokeU), w.y+h/2*(w.v+w.strokeV), w.t+h/2
@@ -74,7 +110,7 @@ func (c *config) advance(s *swimmerBatch) {
 				share := c.flow.Contact(w.x, w.y, p.X[i], p.Y[i])
 				w.exited = share <= 1
 				if share < 1 {
-					w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*h)
+					w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*h, w.heading)
 					continue
 				}
 			}

@@ -1,6 +1,7 @@
 package vortex
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,9 @@ import (
 // at the default, which takes two sub-steps.
 const longestSubstep = 0.15
 
+// widestSubstep is the most that a swimmer turns in a sub-step, in radians. The default max_turn_rate just reaches it.
+const widestSubstep = 0.6
+
 // A config holds the settings and what follows from them. All swimmers share it.
 type config struct {
 	settings
@@ -21,6 +25,10 @@ type config struct {
 	substeps int
 	flowObs  flowObservation
 	top      limits
+	// blindSize is that of blindFields.
+	blindSize int
+	// These tell whether steering is turn_rate, and frame is egocentric.
+	turns, bodyFrame bool
 	// Nothing is solid from this x on, which spares most steps the test for contact.
 	openFrom float64
 	// record is nil if the flow is periodic.
@@ -52,13 +60,22 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 		top = limitsOf(wake)
 	}
 	c := &config{
-		settings: s,
-		flow:     wake,
-		arena:    env.Rect{X0: s.Arena[0], Y0: s.Arena[1], X1: s.Arena[2], Y1: s.Arena[3]},
-		substeps: int(math.Ceil(s.TimeStep/longestSubstep - 1e-9)),
-		flowObs:  newFlowObservation(s.Observe, top),
-		top:      top,
-		openFrom: math.Inf(-1),
+		settings:  s,
+		flow:      wake,
+		arena:     env.Rect{X0: s.Arena[0], Y0: s.Arena[1], X1: s.Arena[2], Y1: s.Arena[3]},
+		substeps:  int(math.Ceil(s.TimeStep/longestSubstep - 1e-9)),
+		flowObs:   newFlowObservation(s, top),
+		top:       top,
+		turns:     s.Steering == byTurnRate,
+		bodyFrame: s.Frame == egocentric,
+		openFrom:  math.Inf(-1),
+	}
+	if c.turns {
+		c.substeps = max(c.substeps, int(math.Ceil(s.MaxTurnRate*s.TimeStep/widestSubstep-1e-9)))
+	}
+	c.blindSize = c.blindFields().Size()
+	if err := c.checkSenses(); err != nil {
+		return nil, err
 	}
 	for _, body := range wake.Cylinders() {
 		c.openFrom = max(c.openFrom, body.X+body.Diameter/2)
@@ -83,6 +100,18 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 	return c, c.splitRecord()
 }
 
+// checkSenses refuses an observation that the swimmer cannot have.
+func (c *config) checkSenses() error {
+	if c.Observe == observeGradient && !c.turns {
+		return errors.New("option observe=gradient needs steering=turn_rate: " +
+			"its sensors lie to the left and right of a heading that lasts from step to step")
+	}
+	if c.Position && c.bodyFrame {
+		return errors.New("option position needs frame=geocentric: an egocentric swimmer knows nothing of x and y")
+	}
+	return nil
+}
+
 // checkDisc refuses a disc that leaves the arena, or has no fluid at its centre.
 func (c *config) checkDisc(name string, disc [3]float64) error {
 	x, y, radius := disc[0], disc[1], disc[2]
@@ -99,11 +128,15 @@ func (c *config) checkDisc(name string, disc [3]float64) error {
 }
 
 // A state is a swimmer's place and time, with the flow's velocity there.
-type state struct{ x, y, t, u, v float64 }
+type state struct {
+	x, y, t, u, v float64
+	// heading is in radians from +x towards +y, within ±π. It stays 0 unless the swimmer steers by turn rate.
+	heading float64
+}
 
-func (c *config) at(x, y, t float64) state {
+func (c *config) at(x, y, t, heading float64) state {
 	u, v := c.flow.Velocity(x, y, t)
-	return state{x, y, t, u, v}
+	return state{x, y, t, u, v, heading}
 }
 
 // phase returns the fraction of the shedding period that has passed at time t,
@@ -114,13 +147,4 @@ func (c *config) phase(t float64) float64 {
 		return 1
 	}
 	return cycles - math.Floor(cycles)
-}
-
-// blindFields counts the fields with which every observation begins, whatever is sensed of the flow.
-// Each holds an x and a y.
-func (c *config) blindFields() int {
-	if c.Position {
-		return 2
-	}
-	return 1
 }

@@ -22,7 +22,7 @@ func newMedium(top limits) env.Medium {
 
 func (c *config) Medium() env.Medium {
 	m := newMedium(c.top)
-	m.Bounds, m.TimeStep, m.Blind = c.arena, c.TimeStep, c.Spec().Observation[:c.blindFields()]
+	m.Bounds, m.TimeStep, m.Blind = c.arena, c.TimeStep, c.blindFields()
 	m.Physics = map[string]string{"Reynolds number": env.Format(c.flow.Reynolds())}
 	if c.flow.Reynolds() == 0 {
 		m.Physics["Reynolds number"] = "unknown"

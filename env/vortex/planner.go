@@ -1,6 +1,7 @@
 package vortex
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -28,16 +29,39 @@ const (
 	patience = 3
 )
 
-// Plan returns a way to the target in nearly the fewest steps. It follows the
+// Plan implements [env.Planner].
+func (s *swimmer) Plan(effort int) env.Plan { return s.Search(context.Background(), effort) }
+
+// Replans implements [env.Replanner]: the search begins wherever the swimmer is.
+func (s *swimmer) Replans() {}
+
+// SearchBytes covers the grid, the nodes of one leg, and the tree of routes.
+func (s *swimmer) SearchBytes(effort int) int {
+	const cellBytes, cellsPerNode, nodeBytes, legBytes, mostLegs = 24, 8, 512, 16, 1000
+	legSteps, stride := s.leg()
+	width, height := s.arena.X1-s.arena.X0, s.arena.Y1-s.arena.Y0
+	size := max(min(stride/cellsPerStride, widestCell), max(width, height)/(baseCells*maxRefinement)) / float64(effort)
+	cells := int(width * height / (size * size))
+	nodes := min(cells, maxDrawn*effort*effort) / cellsPerNode
+	return cellBytes*cells + nodes*(nodeBytes+legBytes*min(s.MaxSteps/legSteps, mostLegs))
+}
+
+// leg returns the steps in a leg, and its stride.
+func (c *config) leg() (steps int, stride float64) {
+	steps = max(1, int(math.Round(legDuration/c.TimeStep)))
+	return steps, max(1e-6, c.SwimSpeed*c.TimeStep*float64(steps))
+}
+
+// Search returns a way to the target in nearly the fewest steps. It follows the
 // set of states that the swimmer can reach, one leg after another, until the set
 // meets the target. Each state is reached by the task's own arithmetic, so the
 // plan replays exactly. If the target is out of reach, the plan ends at the
 // closest approach.
-func (s *swimmer) Plan(effort int) env.Plan {
+func (s *swimmer) Search(ctx context.Context, effort int) env.Plan {
 	search := newSearch(s, effort)
 	best := route{approach: never()}
 	lastProgress := s.now.t
-	for len(search.nodes) > 0 && search.steps < s.MaxSteps && !best.arrived {
+	for ctx.Err() == nil && len(search.nodes) > 0 && search.steps < s.MaxSteps && !best.arrived {
 		now := search.nodes[0].t
 		nearest, newCells := search.expand()
 		if newCells || nearest.distance < best.distance-s.SuccessRadius/100 {
@@ -54,6 +78,9 @@ func (s *swimmer) Plan(effort int) env.Plan {
 	actions := make([]float32, best.steps)
 	for step := range actions {
 		actions[step] = best.headings[step/search.legSteps]
+	}
+	if s.turns {
+		search.toTurnRates(actions)
 	}
 	return env.Plan{Actions: actions, Unreachable: !best.arrived}
 }
@@ -129,8 +156,7 @@ type search struct {
 }
 
 func newSearch(s *swimmer, effort int) *search {
-	legSteps := max(1, int(math.Round(legDuration/s.TimeStep)))
-	stride := max(1e-6, s.SwimSpeed*s.TimeStep*float64(legSteps))
+	legSteps, stride := s.leg()
 	search := &search{
 		swimmer:   s,
 		legSteps:  legSteps,
@@ -138,6 +164,7 @@ func newSearch(s *swimmer, effort int) *search {
 		effort:    effort,
 		grid:      newGrid(s.arena, stride, effort, maxRefinement),
 		nodes:     []node{{s.now, -1}},
+		batch:     swimmerBatch{turning: s.turns},
 		missScale: stride,
 	}
 	if search.grid.refinement > 1 {
@@ -152,10 +179,14 @@ func (s *search) swim(steps int, results []result) {
 	batch := &s.batch
 	s.steer(batch)
 	results = results[:batch.size]
+	var headings [batchSize]float32
 	for i := range results {
-		results[i].running, results[i].nearest = true, never()
+		results[i].running, results[i].nearest, headings[i] = true, never(), batch.motions[i].action
 	}
 	for last, running := steps+s.legSteps, true; running && steps < last; {
+		if batch.turning {
+			s.turnTowards(batch, headings[:batch.size])
+		}
 		s.advance(batch)
 		steps++
 		running = false
@@ -214,9 +245,13 @@ func (s *search) expand() (nearest route, newCells bool) {
 			s.candidates = append(s.candidates, candidate{&s.nodes[i], float32(k-1) * 2 / 3})
 		}
 	}
+	s.batch.turning = false // an ellipse holds all headings, so the probes take theirs at once
 	results := s.simulate(s.candidates, s.results)
+	s.batch.turning = s.turns
 	for i := range s.nodes {
-		s.keepNearest(env.Row(s.candidates, i, probes), env.Row(results, i, probes))
+		if !s.turns {
+			s.keepNearest(env.Row(s.candidates, i, probes), env.Row(results, i, probes))
+		}
 		reach := s.fitEllipse(&s.nodes[i], env.Row(results, i, probes))
 		s.ellipses = append(s.ellipses, reach)
 		s.grid.draw(&reach, i)
@@ -229,6 +264,9 @@ func (s *search) expand() (nearest route, newCells bool) {
 	newCells = s.grid.collect(func(x, y float64, owner int) {
 		s.candidates = append(s.candidates, candidate{&s.nodes[owner], s.ellipses[owner].headingTo(x, y)})
 	})
+	if s.turns && s.steps < openingLegs*s.legSteps {
+		s.addEveryTurn()
+	}
 	if crowded && s.grid.refinement > 1 {
 		s.grid = newGrid(s.arena, s.stride, s.effort, s.grid.refinement/2)
 	}

@@ -128,26 +128,33 @@ func TestPlansOfASlowSwimmer(t *testing.T) {
 	}
 }
 
-// exhaustiveSteps tries evenly spaced headings from every state, and returns the
+// exhaustiveSteps tries evenly spaced headings, or turn rates, from every state, and returns the
 // first step that succeeds, or 0. It drops only the states that share a square
-// of the given side with an earlier one.
+// of the given side with an earlier one and, if they steer by turn rate, a like heading.
 func exhaustiveSteps(s *swimmer, headings int, side float64) int {
-	var alone swimmerBatch
+	alone := swimmerBatch{turning: s.turns}
 	states := []state{s.now}
 	for step := 1; step <= s.MaxSteps; step++ {
 		var next []state
-		taken := map[[2]int32]bool{}
+		taken := map[[3]int32]bool{}
 		for heading := range headings {
 			for _, from := range states {
 				alone.size = 0
-				alone.add(&from, 2*float32(heading)/float32(headings))
+				action := 2 * float32(heading) / float32(headings)
+				if s.turns {
+					action = 2*float32(heading)/float32(headings-1) - 1
+				}
+				alone.add(&from, action)
 				s.steer(&alone)
 				s.advance(&alone)
 				end, lost := alone.motions[0].state, alone.motions[0].exited
 				if s.distanceFrom(end) < s.SuccessRadius {
 					return step
 				}
-				square := [2]int32{int32(math.Floor(end.x / side)), int32(math.Floor(end.y / side))}
+				square := [3]int32{
+					int32(math.Floor(end.x / side)), int32(math.Floor(end.y / side)),
+					int32(math.Floor(end.heading / (8 * side))),
+				}
 				if !lost && !taken[square] {
 					taken[square], next = true, append(next, end)
 				}

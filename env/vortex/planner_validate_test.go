@@ -65,3 +65,16 @@ func TestValidatePlannerOfASlowSwimmer(t *testing.T) {
 		}
 	}
 }
+
+func TestValidatePlannerByTurnRate(t *testing.T) {
+	jiao := env.Values{"time_step": 0.1, "max_steps": 900, "success_radius": 0.15}
+	checkAgainstFreeHeadings(t, Gunnarson(), jiao, 20)
+	s := turner(t, Gunnarson(), jiao)
+	checkNoFaster(t, s, plannedSteps(t, s, 1, 20), plannedSteps(t, s, 2, 20))
+	s = turner(t, Feng(), nil)
+	checkNoFaster(t, s, plannedSteps(t, s, 1, 100), plannedSteps(t, s, 2, 100))
+	s = turner(t, Feng(), env.Values{
+		"swim_speed": 1.1, "start_disc": []float64{3, -0.6, 0.4}, "target_disc": []float64{4, 0.6, 0.5},
+	})
+	checkAgainstExhaustive(t, s, 40, 7, 0.04)
+}

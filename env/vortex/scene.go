@@ -11,6 +11,16 @@ func (s *swimmer) Scene() env.Scene {
 	for _, body := range s.flow.Cylinders() {
 		marks = append(marks, env.Mark{Kind: env.MarkSolid, X: body.X, Y: body.Y, Radius: body.Diameter / 2})
 	}
+	agent := env.Mark{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y, Heading: s.ahead}
+	if s.turns {
+		agent.Heading = [2]float64{s.SwimSpeed * s.ahead[0], s.SwimSpeed * s.ahead[1]}
+	}
+	marks = append(marks, env.Mark{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius}, agent)
+	if s.settings.Observe == observeGradient {
+		left, right := s.lateralSensors()
+		marks = append(marks,
+			env.Mark{Kind: env.MarkProbe, X: left[0], Y: left[1]}, env.Mark{Kind: env.MarkProbe, X: right[0], Y: right[1]})
+	}
 	return env.Scene{
 		Bounds:   s.arena,
 		Quantity: "vorticity",
@@ -23,9 +33,6 @@ func (s *swimmer) Scene() env.Scene {
 		Scale:    s.flow.VorticityScale(),
 		Velocity: func(x, y float64) (u, v float64) { return s.flow.Velocity(x, y, s.now.t) },
 		Speed:    1,
-		Marks: append(marks,
-			env.Mark{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius},
-			env.Mark{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y, Heading: s.heading},
-		),
+		Marks:    marks,
 	}
 }

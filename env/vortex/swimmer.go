@@ -15,8 +15,9 @@ type swimmer struct {
 	targetX, targetY float64
 	distance         float64
 	success          bool
-	// heading is the swimmer's own velocity in the last step, and zero before the first.
-	heading [2]float64
+	// ahead points along the heading. If the swimmer steers by turn rate, it has length 1. Otherwise it is the swimmer's
+	// own velocity in the last step, and zero before the first.
+	ahead [2]float64
 
 	// stretch is the part of the flow in which the episode plays. Nothing is sensed from before
 	// earliest, and no step begins after lastStep. Both are infinite if the flow is periodic.
@@ -29,15 +30,35 @@ func newSwimmer(c *config) *swimmer {
 }
 
 func (s *swimmer) Reset(seed uint64, options env.Values) {
-	// Every random number is always drawn, so that one reset option does not change the other values.
+	// Every random number but the last is always drawn, so that one reset option does not change the other values.
 	s.random.Seed(seed)
 	x, y := s.place(s.StartDisc, options["start"])
 	s.targetX, s.targetY = s.place(s.TargetDisc, options["target"])
-	s.now = s.at(x, y, s.startTime(seed, options, s.random.Float64()))
+	t := s.startTime(seed, options, s.random.Float64())
+	s.now = s.at(x, y, t, s.firstHeading(options))
 	s.before = state{x: x, y: y, t: max(s.now.t-s.TimeStep, s.earliest)}
 	s.distance = s.distanceFrom(s.now)
 	s.success = false
-	s.heading = [2]float64{}
+	s.face(0, 0)
+}
+
+// face sets ahead, given the swimmer's own velocity.
+func (s *swimmer) face(strokeU, strokeV float64) {
+	s.ahead[0], s.ahead[1] = strokeU, strokeV
+	if s.turns {
+		s.ahead[1], s.ahead[0] = math.Sincos(s.now.heading)
+	}
+}
+
+// firstHeading draws a heading, unless one is given, for a swimmer that steers by turn rate.
+func (s *swimmer) firstHeading(options env.Values) float64 {
+	if !s.turns {
+		return 0
+	}
+	if heading, given := options["heading"].(float64); given {
+		return math.Remainder(heading, 2*math.Pi)
+	}
+	return s.random.Uniform(-math.Pi, math.Pi)
 }
 
 // place draws a point of the disc that lies in the fluid, unless one is given.
@@ -67,7 +88,7 @@ func (s *swimmer) Step(action []float32) env.Outcome {
 }
 
 func (s *swimmer) StepAll(turns []env.Turn) {
-	var batch swimmerBatch
+	batch := swimmerBatch{turning: s.turns}
 	for turns := range slices.Chunk(turns, batchSize) {
 		batch.size = 0
 		for i := range turns {
@@ -94,25 +115,6 @@ func (s *swimmer) finishStep(w *motion) env.Outcome {
 	s.before = s.now
 	s.now = w.state
 	s.distance = distance
-	s.heading[0], s.heading[1] = w.strokeU, w.strokeV
+	s.face(w.strokeU, w.strokeV)
 	return env.Outcome{Reward: reward, Terminated: s.success || w.exited, Truncated: w.t > s.lastStep}
-}
-
-func (s *swimmer) Observe(obs []float32, info []float64) {
-	s.ObserveBlind(obs, info)
-	s.flowObs.read(s, obs[2*s.blindFields():])
-}
-
-func (s *swimmer) ObserveBlind(obs []float32, info []float64) {
-	obs[0], obs[1] = float32(s.targetX-s.now.x), float32(s.targetY-s.now.y)
-	if s.Position {
-		obs[2], obs[3] = float32(s.now.x), float32(s.now.y)
-	}
-	info[0] = 0
-	if s.success {
-		info[0] = 1
-	}
-	info[1], info[2] = s.now.x, s.now.y
-	info[3] = s.phase(s.now.t)
-	info[4], info[5] = s.now.u, s.now.v
 }
