@@ -29,6 +29,8 @@ type config struct {
 	blindSize int
 	// These tell whether steering is turn_rate, and frame is egocentric.
 	turns, bodyFrame bool
+	// oriented means that the heading outlasts a step: the swimmer turns from it, or senses across it.
+	oriented bool
 	// Nothing is solid from this x on, which spares most steps the test for contact.
 	openFrom float64
 	// record is nil if the flow is periodic.
@@ -67,6 +69,7 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 		flowObs:   newFlowObservation(s, top),
 		top:       top,
 		turns:     s.Steering == byTurnRate,
+		oriented:  s.Steering == byTurnRate || s.Observe == observeGradient,
 		bodyFrame: s.Frame == egocentric,
 		openFrom:  math.Inf(-1),
 	}
@@ -74,8 +77,8 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 		c.substeps = max(c.substeps, int(math.Ceil(s.MaxTurnRate*s.TimeStep/widestSubstep-1e-9)))
 	}
 	c.blindSize = c.blindFields().Size()
-	if err := c.checkSenses(); err != nil {
-		return nil, err
+	if c.Position && c.bodyFrame {
+		return nil, errors.New("option position needs frame=geocentric: an egocentric swimmer knows nothing of x and y")
 	}
 	for _, body := range wake.Cylinders() {
 		c.openFrom = max(c.openFrom, body.X+body.Diameter/2)
@@ -98,18 +101,6 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 		return nil, err
 	}
 	return c, c.splitRecord()
-}
-
-// checkSenses refuses an observation that the swimmer cannot have.
-func (c *config) checkSenses() error {
-	if c.Observe == observeGradient && !c.turns {
-		return errors.New("option observe=gradient needs steering=turn_rate: " +
-			"its sensors lie to the left and right of a heading that lasts from step to step")
-	}
-	if c.Position && c.bodyFrame {
-		return errors.New("option position needs frame=geocentric: an egocentric swimmer knows nothing of x and y")
-	}
-	return nil
 }
 
 // checkDisc refuses a disc that leaves the arena, or has no fluid at its centre.

@@ -88,8 +88,8 @@ func (s *swimmer) ObserveBlind(obs []float32, info []float64) {
 	info[4], info[5] = s.now.u, s.now.v
 	if s.turns {
 		info[6] = s.now.heading
-		if !s.bodyFrame {
-			obs[s.blindSize-2], obs[s.blindSize-1] = float32(s.ahead[0]), float32(s.ahead[1])
-		}
+	}
+	if s.oriented && !s.bodyFrame {
+		obs[s.blindSize-2], obs[s.blindSize-1] = float32(s.ahead[0]), float32(s.ahead[1])
 	}
 }

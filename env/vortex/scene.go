@@ -12,7 +12,7 @@ func (s *swimmer) Scene() env.Scene {
 		marks = append(marks, env.Mark{Kind: env.MarkSolid, X: body.X, Y: body.Y, Radius: body.Diameter / 2})
 	}
 	agent := env.Mark{Kind: env.MarkAgent, X: s.now.x, Y: s.now.y, Heading: s.ahead}
-	if s.turns {
+	if s.oriented {
 		agent.Heading = [2]float64{s.SwimSpeed * s.ahead[0], s.SwimSpeed * s.ahead[1]}
 	}
 	marks = append(marks, env.Mark{Kind: env.MarkTarget, X: s.targetX, Y: s.targetY, Radius: s.SuccessRadius}, agent)

@@ -35,7 +35,7 @@ func (c *config) blindFields() env.Fields {
 	if c.Position {
 		blind = append(blind, c.positionField())
 	}
-	if c.turns {
+	if c.oriented {
 		blind = append(blind, env.FloatField("heading", -1, 1, "the cosine and sine of the swimmer's heading", 2))
 	}
 	return blind

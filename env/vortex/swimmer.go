@@ -15,7 +15,7 @@ type swimmer struct {
 	targetX, targetY float64
 	distance         float64
 	success          bool
-	// ahead points along the heading. If the swimmer steers by turn rate, it has length 1. Otherwise it is the swimmer's
+	// ahead points along the heading. If the swimmer is oriented, it has length 1. Otherwise it is the swimmer's
 	// own velocity in the last step, and zero before the first.
 	ahead [2]float64
 
@@ -39,14 +39,18 @@ func (s *swimmer) Reset(seed uint64, options env.Values) {
 	s.before = state{x: x, y: y, t: max(s.now.t-s.TimeStep, s.earliest)}
 	s.distance = s.distanceFrom(s.now)
 	s.success = false
-	s.face(0, 0)
+	s.face(&motion{state: s.now})
 }
 
-// face sets ahead, given the swimmer's own velocity.
-func (s *swimmer) face(strokeU, strokeV float64) {
-	s.ahead[0], s.ahead[1] = strokeU, strokeV
-	if s.turns {
-		s.ahead[1], s.ahead[0] = math.Sincos(s.now.heading)
+// face sets ahead after a motion.
+func (s *swimmer) face(w *motion) {
+	switch {
+	case !s.oriented:
+		s.ahead[0], s.ahead[1] = w.strokeU, w.strokeV
+	case s.turns:
+		s.ahead[1], s.ahead[0] = math.Sincos(w.heading)
+	default:
+		s.ahead[1], s.ahead[0] = math.Sincos(math.Pi * (1 + math.Remainder(float64(w.action), 2)))
 	}
 }
 
@@ -115,6 +119,6 @@ func (s *swimmer) finishStep(w *motion) env.Outcome {
 	s.before = s.now
 	s.now = w.state
 	s.distance = distance
-	s.face(w.strokeU, w.strokeV)
+	s.face(w)
 	return env.Outcome{Reward: reward, Terminated: s.success || w.exited, Truncated: w.t > s.lastStep}
 }

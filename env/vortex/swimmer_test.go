@@ -14,7 +14,7 @@ import (
 
 func TestSwimmersKeepTheContract(t *testing.T) {
 	for _, d := range []env.Definition{vortex.Feng(), vortex.Gunnarson(), vortex.Chaos()} {
-		for _, observe := range []string{"target", "velocity", "vorticity", "phase"} {
+		for _, observe := range []string{"target", "velocity", "vorticity", "phase", "gradient"} {
 			t.Run(d.ID+"/"+observe, func(t *testing.T) { envtest.Check(t, d, env.Values{"observe": observe}) })
 		}
 	}

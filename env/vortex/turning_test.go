@@ -155,6 +155,17 @@ func TestObservationsOfATurningSwimmer(t *testing.T) {
 	}
 }
 
+func TestASwimmerThatSetsItsHeadingSensesAcrossTheLastOne(t *testing.T) {
+	options := env.Values{"observe": "gradient", "steering": "heading"}
+	e := newDive(t, strain, options, pose{2, 1, 0}, [2]float64{5, 5})
+	for _, want := range [][4]float64{{-1, 0, 0.4, 0.1}, {0, 1, -0.1, -0.25}} { // upstream at first, and then along +y
+		for i, at := range []int{2, 3, 6, 7} {
+			near(t, "the heading or the gradient", e.obs[at], want[i], 1e-5)
+		}
+		e.act(-0.5)
+	}
+}
+
 func TestTheGradientIsTheDifferenceOfTwoSensors(t *testing.T) {
 	// Sensors 2 apart stand on the nodes y = 0 and y = 2, between which u = y³ rises by 8.
 	cubic := func(_, y float64) (u, v float64) { return y * y * y / 64, 0 }
@@ -236,11 +247,10 @@ func TestStraightTurnsToItsTargetAndArrives(t *testing.T) {
 
 func TestSensesThatASwimmerCannotHaveAreRefused(t *testing.T) {
 	for want, options := range map[string]env.Values{
-		"max_turn_rate has no effect":       {"max_turn_rate": 2},
-		"frame has no effect":               {"frame": "egocentric"},
-		"gradient needs steering=turn_rate": {"observe": "gradient"},
-		"gradient_spacing has no effect":    turning(env.Values{"gradient_spacing": 0.2}),
-		"position needs frame=geocentric":   turning(env.Values{"frame": "egocentric", "position": true}),
+		"max_turn_rate has no effect":     {"max_turn_rate": 2},
+		"frame has no effect":             {"frame": "egocentric"},
+		"gradient_spacing has no effect":  turning(env.Values{"gradient_spacing": 0.2}),
+		"position needs frame=geocentric": turning(env.Values{"frame": "egocentric", "position": true}),
 	} {
 		if _, err := vortex.Feng().Problem(options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gets %v", options, err)
