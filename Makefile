@@ -16,6 +16,7 @@ test-all: test test-clients
 test-clients:
 	clients/check.sh
 	peers/check.sh
+	env/gym/check.sh
 
 # The three clients behind nginx and beside a dead host, at the default times. Needs Linux and nginx, and takes
 # two minutes after test-clients, whose dependencies it uses.

@@ -73,7 +73,8 @@ func (p *program) preparePolicy(
 		if !errors.Is(err, errors.ErrUnsupported) {
 			return plans, t.backend, err
 		} else if p.localDefinition(t.backend.Listing.ID).ID == "" {
-			return nil, t.backend, fmt.Errorf("%w; the planner runs in this process only for its own environments", err)
+			return nil, t.backend, fmt.Errorf(
+				"the server gives no plans, and the planner runs in this process only for environments that it knows: %w", err)
 		}
 	}
 	return registry.Baseline(ctx, p.registry, name, t.backend, request)

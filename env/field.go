@@ -1,10 +1,13 @@
 package env
 
-// A Reconstructor is a Task that estimates its field from what its sensors have read, as one with an encoder does.
+// LatentField names the field of an observation that a [Reconstructor] decodes.
+const LatentField = "latent"
+
+// A Reconstructor is a Task whose agent observes an encoding of the field.
 type Reconstructor interface {
-	// Reconstruct writes the medium's channels for each of the positions, given as x, y, x, y, ...,
-	// or NaN where it has no estimate. It leaves the task as it found it.
-	Reconstruct(positions, values []float64)
+	// Reconstruct decodes the encoding with which latent begins. It writes the medium's channels for each of the
+	// positions, given as x, y, x, y, ..., or NaN where it has no estimate. It leaves the task as it found it.
+	Reconstruct(latent []float32, positions, values []float64)
 }
 
 // A FieldSource says whose account of a field is wanted.
@@ -54,4 +57,9 @@ type Oracle interface {
 	// Plan returns the planner's actions from now on for each slot that mask selects, and no actions for the
 	// others. A nil mask selects the active slots.
 	Plan(mask []bool, effort int) ([]Plan, error)
+}
+
+// Union returns the smallest rectangle that holds both.
+func (r Rect) Union(other Rect) Rect {
+	return Rect{X0: min(r.X0, other.X0), Y0: min(r.Y0, other.Y0), X1: max(r.X1, other.X1), Y1: max(r.Y1, other.Y1)}
 }

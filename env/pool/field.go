@@ -32,23 +32,22 @@ func (p *Pool) Field(query env.FieldQuery) (env.FieldValues, error) {
 			return env.FieldValues{}, err
 		}
 		variant := p.problem.Variant(p.slots[i].Seed)
-		if query.Source == env.Reconstruction && variant.Spec.Encoder == nil {
-			return env.FieldValues{}, env.Errorf(env.BadState, "slot %d has drawn an episode without an encoder", i)
+		if _, decodes := env.As[env.Reconstructor](p.slots[i].task); query.Source == env.Reconstruction && !decodes {
+			return env.FieldValues{}, env.Errorf(env.Unsupported, "the task of slot %d has no decoder", i)
 		}
 		if !slices.Equal(variant.Medium.Channels(), field.Channels) {
 			return env.FieldValues{}, env.Errorf(env.Unsupported, "the field's channels differ between the varied options")
 		}
 		own := variant.Medium.Bounds
 		if slots != nil {
-			b := field.Bounds
-			own = env.Rect{X0: min(b.X0, own.X0), Y0: min(b.Y0, own.Y0), X1: max(b.X1, own.X1), Y1: max(b.Y1, own.Y1)}
+			own = own.Union(field.Bounds)
 		}
 		slots, field.Bounds = append(slots, i), own
 	}
 	rowSize := len(query.Points) / 2 * len(field.Channels)
 	field.Values = make([]float32, len(slots)*rowSize)
 	p.team.Run(len(slots), func(k int) {
-		p.readField(&p.slots[slots[k]], query, env.Row(field.Values, k, rowSize))
+		p.readField(slots[k], query, env.Row(field.Values, k, rowSize))
 	})
 	return field, context.Cause(p.ctx)
 }
@@ -61,7 +60,7 @@ func (p *Pool) checkField(query env.FieldQuery) error {
 			env.TrueField, env.Reconstruction, errtext.Show(string(query.Source)))
 	case p.problem.Medium == nil:
 		return env.Errorf(env.Unsupported, "%s has no field to read", spec.ID)
-	case query.Source == env.Reconstruction && spec.Encoder == nil:
+	case query.Source == env.Reconstruction && (spec.Encoder == nil || spec.Observation.Offset(env.LatentField) < 0):
 		return env.Errorf(env.Unsupported, "a reconstruction needs an encoder; make the batch with observe=latent")
 	case len(query.Points)%2 != 0:
 		return env.Errorf(env.BadShape, "points: %d numbers are not pairs of x and y", len(query.Points))
@@ -75,7 +74,8 @@ func (p *Pool) checkField(query env.FieldQuery) error {
 }
 
 // readField fills one slot's row. A reconstruction has no value where the true field has none.
-func (p *Pool) readField(s *slot, query env.FieldQuery, row []float32) {
+func (p *Pool) readField(slot int, query env.FieldQuery, row []float32) {
+	s := &p.slots[slot]
 	field, medium := innermostField(s.task), p.problem.Variant(s.Seed).Medium
 	channels := len(medium.Channels())
 	reconstructor, _ := env.As[env.Reconstructor](s.task)
@@ -85,7 +85,9 @@ func (p *Pool) readField(s *slot, query env.FieldQuery, row []float32) {
 			return
 		}
 		if query.Source == env.Reconstruction {
-			reconstructor.Reconstruct(points, estimates)
+			// The observation's own, which may be older than the task's.
+			latent := env.Row(p.obs, slot, p.obsSize)[p.problem.Spec.Observation.Offset(env.LatentField):]
+			reconstructor.Reconstruct(latent, points, estimates)
 		}
 		for i := range len(points) / 2 {
 			measure(field, medium, points[2*i], points[2*i+1], truth)

@@ -217,14 +217,24 @@ func (s *spread) Render(view protocol.View) (protocol.Picture, error) {
 	return picture, p.attribute(err)
 }
 
-func (s *spread) Field(query env.FieldQuery) (field env.FieldValues, err error) {
+func (s *spread) Field(query env.FieldQuery) (env.FieldValues, error) {
 	fields, err := gather(s, query.Mask, func(p *part, mask []bool) (env.FieldValues, error) {
 		return p.Field(env.FieldQuery{Source: query.Source, Points: query.Points, Mask: mask})
 	})
-	for _, one := range fields {
-		field = env.FieldValues{Channels: one.Channels, Bounds: one.Bounds, Values: append(field.Values, one.Values...)}
+	if err != nil {
+		return env.FieldValues{}, err
 	}
-	return field, err
+	field, found := fields[0], false
+	for i, one := range fields {
+		if mask := own(&s.parts[i], query.Mask, 1); mask != nil && !slices.Contains(mask, true) {
+			continue
+		}
+		if found {
+			one.Bounds, one.Values = one.Bounds.Union(field.Bounds), append(field.Values, one.Values...)
+		}
+		field, found = one, true
+	}
+	return field, nil
 }
 
 func (s *spread) Plan(mask []bool, effort int) ([]env.Plan, error) {

@@ -35,9 +35,10 @@ func TestSoundServersPass(t *testing.T) {
 	passThrough := func(request object, ask func(object) object) object { return ask(request) }
 	builtin := scenario.Builtin()
 	const relayed = "heartbeat parts " // a relay announces neither, like a server of release 0.1.0
-	const all = " field reconstruction plan"
+	const all = " field decoder plan"
 	lacking := map[string]string{
-		"Walk-v3": all, "Counter-v0": all, "Simulator-v0": " reconstruction plan", "Cylinder-v0": " plan",
+		"Walk-v3": all + " history", "Counter-v0": all + " history", "Simulator-v0": " decoder plan history",
+		"Cylinder-v0": " plan",
 	}
 	serve := func(registry env.Registry, limits server.Limits) client.Client {
 		return start(t, &server.Server{Registry: registry, Limits: limits})
@@ -51,7 +52,7 @@ func TestSoundServersPass(t *testing.T) {
 		"no snapshots": {
 			flaw{exchange: without("snapshot", "restore")}.start(t), 1, relayed + "token tls snapshots",
 		},
-		"inexact": {inexact().start(t), 1, relayed + "token tls determinism autoreset snapshots"},
+		"inexact": {inexact().start(t), 1, relayed + "token tls determinism autoreset snapshots render vary"},
 		"no new requests": {
 			flaw{registry: oracular(), exchange: without("field", "plan")}.start(t), 1, relayed + "token tls" + all,
 		},
@@ -283,7 +284,7 @@ func withoutSeedZero(request object) {
 func TestEachRuleCatchesABrokenServer(t *testing.T) {
 	covered := map[string]bool{}
 	for _, servers := range []map[string]brokenServer{
-		brokenConnections(), brokenEnvironments(), brokenOptionalKeys(), brokenOracles(),
+		brokenConnections(), brokenEnvironments(), brokenOptionalKeys(), brokenOracles(), brokenVariations(),
 	} {
 		for name, c := range servers {
 			covered[c.rule] = true

@@ -47,10 +47,14 @@ func envRules() []Rule {
 		{"field", fields, false,
 			"A field has its channels and bounds, NaN far away, and the same values whatever the slot, the mask and the " +
 				"other points; asking changes nothing, and wrong points are refused"},
-		{"reconstruction", reconstructions, false, "The same holds for an encoder's field, with `observe=latent` if need be"},
+		{"decoder", reconstructions, false, "The same holds for an encoder's field, with `observe=latent` if need be"},
 		{"plan", planning, false,
 			"A plan is rows of actions, is the same in another slot, and succeeds unless it is called unreachable; " +
 				"asking changes nothing, and a wrong slot or effort is refused"},
+		{"vary", variation, false,
+			"Episodes draw each value of a varied option, say which, and play as with that value alone; bad lists are refused"},
+		{"history", history, false,
+			"A history holds the last observations and the actions between them, and nothing of an earlier episode"},
 	}
 }
 

@@ -36,8 +36,6 @@ func (d drifting) Observe(obs []float32, info []float64) {
 	obs[0] = 1 / float32(d.drift.Add(1))
 }
 
-func (d drifting) Scene() env.Scene { return d.Task.(env.Illustrator).Scene() }
-
 func inexact() flaw {
 	drift := new(atomic.Int64)
 	d := envtest.Wrapped(registry()[0], func(task env.Task) env.Task { return drifting{task, drift} })
@@ -59,7 +57,7 @@ func brokenOracles() map[string]brokenServer {
 	return map[string]brokenServer{
 		"has values everywhere": {"field", changing("values", func(r object) { clear(bin(r, "values")) }), "want NaN"},
 		"sends too few values":  {"field", changing("values", func(r object) { r["values"] = []byte{} }), "values has 0"},
-		"names no channels":     {"reconstruction", changing("values", func(r object) { r["channels"] = list{} }), "channels"},
+		"names no channels":     {"decoder", changing("values", func(r object) { r["channels"] = list{} }), "channels"},
 		"plans badly": {"plan", changing("plans", func(r object) {
 			plan, _ := r["plans"].(list)[len(r["plans"].(list))-1].([]byte)
 			clear(plan)

@@ -30,6 +30,12 @@ func pictures(t *ruleTest) {
 	twin := t.open(1, object{"autoreset": false}).reset(2)
 	b.reset(1, 2).step()
 	twin.step()
+	if t.inexact { // only drawing shows whether a user's simulator can
+		b.send(object{"op": "render"})
+		if _, refusal := b.receive("render"); refusal != nil && refusal.Code == env.NoPicture {
+			t.skip("the environment cannot be drawn: %.200q", refusal.Message)
+		}
+	}
 	const width = protocol.MinWidth + 1
 	rgb := b.picture(protocol.View{Slot: 1, Width: width, Format: protocol.RGB})
 	t.require(t.inexact || bytes.Equal(rgb.Image, twin.picture(protocol.View{Width: width, Format: protocol.RGB}).Image),

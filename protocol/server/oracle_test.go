@@ -62,6 +62,24 @@ func TestTheReconstructionIsWhatTheAgentEstimates(t *testing.T) {
 	}
 }
 
+func TestADelayHoldsBackTheReconstructionAndNotTheTruth(t *testing.T) {
+	url, _ := start(t, &server.Server{Registry: scenario.Builtin()})
+	read := func(delay, steps int, source env.FieldSource) []float32 {
+		options := env.Values{"observe": "latent", "sensor_delay": delay, "history": 2}
+		e, out := begin(t, client.Client{URL: url}, "Vortex-v0", options, 5)
+		for range steps {
+			must(t, e.Step([]float32{-0.4}, nil, out))
+		}
+		field, err := e.(env.Oracle).Field(env.FieldQuery{Source: source, Points: []float64{3, 0.5}})
+		must(t, err)
+		return field.Values
+	}
+	if !slices.Equal(read(2, 3, env.TrueField), read(0, 3, env.TrueField)) ||
+		!slices.Equal(read(2, 3, env.Reconstruction), read(0, 1, env.Reconstruction)) {
+		t.Error("the truth is late, or the reconstruction is not")
+	}
+}
+
 // A planning task plans the actions 0, 1, 2, ... from the start only. An effort of 2 takes 1 GiB, and one of 3 never ends.
 type planning struct {
 	env.Task

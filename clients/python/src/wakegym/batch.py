@@ -148,7 +148,11 @@ class Batch:
         return values
 
     def field_layout(self) -> Message:
-        return self._connection.request({"op": "field", "mask": bytes(self.size)})
+        """Returns the channels, and the bounds around the slots' episodes if each has one."""
+        try:
+            return self._connection.request({"op": "field"})
+        except ServerError:
+            return self._connection.request({"op": "field", "mask": bytes(self.size)})
 
     def plan(self, mask: Array, effort: int) -> tuple[list[Array | None], Array]:
         """Returns the actions of each selected slot, and the mask of those in which the planner cannot succeed."""

@@ -17,7 +17,7 @@ class _FieldLayout:
 
     @property
     def field_bounds(self) -> tuple[float, ...]:
-        """Returns x0, y0, x1 and y1 of the rectangle in which the task is set."""
+        """Returns x0, y0, x1 and y1 of the rectangle in which the task is set. With `vary`, ask after a reset."""
         return tuple(self._batch.field_layout()["bounds"])
 
 
@@ -29,7 +29,7 @@ class Oracle(_FieldLayout):
         return self._field("truth", points)
 
     def reconstruction(self, points: ArrayLike) -> Array:
-        """Returns what the encoder makes of the latest readings, as `field` does the truth."""
+        """Returns what the encoder decodes from the observed latent, as `field` does the truth."""
         return self._field("reconstruction", points)
 
     def plan(self, effort: int = 1) -> Array:
@@ -57,7 +57,7 @@ class VectorOracle(_FieldLayout):
         return self._batch.field("truth", points, self._selected(mask))
 
     def reconstruction(self, points: ArrayLike, mask: ArrayLike | None = None) -> Array:
-        """Returns what the encoder makes of each slot's latest readings, as `field` does the truth."""
+        """Returns what the encoder decodes from each slot's latent, as `field` does the truth."""
         return self._batch.field("reconstruction", points, self._selected(mask))
 
     def plan(self, effort: int = 1, mask: ArrayLike | None = None) -> list[Array | None]:
