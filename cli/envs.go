@@ -56,8 +56,8 @@ func (p *program) envs(c *urfave.Context) error {
 	return nil
 }
 
-const varyAdvice = `--set name=value gives an option. With --vary name=a,b,c each episode draws one of those values by its seed,
-and the info says which. Any option that leaves the observation's and the action's shapes alone can vary.
+const varyAdvice = `--set name=value gives an option. With --vary name=a,b,c each episode draws one of those
+values by its seed, and the info says which. Any option that leaves the shapes above alone can vary.
 Values that are themselves lists have slashes between them, as in --vary name=1,2/3,4.`
 
 func describe(options env.Options, spec env.Spec) []table {

@@ -51,9 +51,11 @@ func TestTheManualListsTheDeclaredOptions(t *testing.T) {
 		"`64,64`. An unknown option is refused, and so is one that would have no effect. " +
 		"`wakegym envs ID` and `wakegym agents`\n" +
 		"print the same declarations, from which `make docs` writes this page. " +
-		"Each environment's column holds its defaults.\n"
+		"Each environment's column holds its defaults.\n" +
+		"With [`--vary name=a,b,c`](vary.md), each episode draws one of several values of an environment's option.\n"
 	page += "\n## Vortex navigation\n\n" + compared(t, envs[:3], own)
-	page += "\n## Sink placement\n\n" + compared(t, envs[3:], own)
+	page += "\n## Sink placement\n\n" + compared(t, envs[3:4], own)
+	page += "\n## Drag control\n\n" + compared(t, envs[4:], own)
 	for _, a := range registry.Algorithms() {
 		page += fmt.Sprintf("\n## %s\n\n", strings.ToUpper(a.Name))
 		page += compared(t, envs, func(d env.Definition) (env.Options, error) {

@@ -3,7 +3,6 @@ package env_test
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"testing"
 
@@ -56,7 +55,7 @@ func TestKeysAreDrawnEvenlyAndIndependently(t *testing.T) {
 	}
 	chiSquare := 0.0
 	for _, count := range counts {
-		chiSquare += math.Pow(count-seeds/cells, 2) / (seeds / cells)
+		chiSquare += (count - seeds/cells) * (count - seeds/cells) / (seeds / cells)
 	}
 	if len(counts) != cells || chiSquare > 26 { // chance exceeds that once in a thousand
 		t.Errorf("the combinations were drawn %v times", counts)

@@ -198,8 +198,8 @@ func resolveSensors(d env.Definition, options env.Values) (env.Values, error) {
 	if !d.Options.Has(string(Encoders)) {
 		return nil, fmt.Errorf("%s has no field for sensors to read", d.ID)
 	}
-	modes := options.Each(env.ObserveOption)
-	if len(modes) > 1 || modes != nil && !slices.Contains([]any{observeSensors, observeLatent, observeEstimate}, modes[0]) {
+	modes, added := options.Each(env.ObserveOption), []any{observeSensors, observeLatent, observeEstimate}
+	if len(modes) > 1 || modes != nil && !slices.Contains(added, modes[0]) {
 		return nil, fmt.Errorf("option observe=%s has no effect here: an encoder reads sensors", env.Format(modes))
 	}
 	for _, name := range afterEncoding(d) {

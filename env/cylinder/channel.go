@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"sync"
+	"weak"
 
 	"github.com/wakegym/wakegym/cfd"
 	"github.com/wakegym/wakegym/internal/once"
@@ -19,43 +21,60 @@ type channel struct {
 	free func(context.Context) (*freeFlow, error)
 }
 
-func newChannel(reynolds float64, grid int) (*channel, error) {
+func newChannel(reynolds float64, grid int) (channel, error) {
 	geometry, err := cfd.SchaeferTurek(reynolds, grid)
 	if err != nil {
-		return nil, err
+		return channel{}, err
 	}
 	geometry.Lag = actuatorLag
 	plan, err := cfd.NewPlan(geometry)
 	if err != nil {
-		return nil, err
+		return channel{}, err
 	}
 	var developed once.Value[*freeFlow]
 	compute := func(ctx context.Context) (*freeFlow, error) { return develop(ctx, plan) }
 	free := func(ctx context.Context) (*freeFlow, error) { return developed.Get(ctx, compute) }
-	return &channel{plan, plan.NewProbes(cfd.Pressure, probePoints()), free}, nil
+	return channel{plan, plan.NewProbes(cfd.Pressure, probePoints()), free}, nil
 }
 
 // A channelCache keeps the latest channels, since one command makes many batches of the same flow.
+// It also finds any that a problem still uses, as a mix of many Reynolds numbers does.
 type channelCache struct {
-	mu       sync.Mutex // guards channels
-	channels map[[2]float64]func() (*channel, error)
+	mu     sync.Mutex // guards the rest
+	inUse  map[[2]float64]weak.Pointer[cachedChannel]
+	latest [8]*cachedChannel
+}
+
+// A cachedChannel lives as long as a pointer to its channel does.
+type cachedChannel struct {
+	once    sync.Once
+	channel channel
+	err     error
 }
 
 func (c *channelCache) get(reynolds float64, grid int) (*channel, error) {
-	const most = 8
 	grid = cmp.Or(grid, cfd.SchaeferTurekCells(reynolds))
-	key := [2]float64{reynolds, float64(grid)}
+	entry := c.entry([2]float64{reynolds, float64(grid)})
+	entry.once.Do(func() { entry.channel, entry.err = newChannel(reynolds, grid) })
+	return &entry.channel, entry.err
+}
+
+func (c *channelCache) entry(key [2]float64) *cachedChannel {
 	c.mu.Lock()
-	build := c.channels[key]
-	if build == nil {
-		if c.channels == nil || len(c.channels) == most {
-			c.channels = map[[2]float64]func() (*channel, error){}
-		}
-		build = sync.OnceValues(func() (*channel, error) { return newChannel(reynolds, grid) })
-		c.channels[key] = build
+	defer c.mu.Unlock()
+	entry := c.inUse[key].Value()
+	if entry == nil {
+		entry = new(cachedChannel)
+		maps.DeleteFunc(c.inUse, func(_ [2]float64, p weak.Pointer[cachedChannel]) bool { return p.Value() == nil })
+		c.inUse[key] = weak.Make(entry)
+		copy(c.latest[1:], c.latest[:])
+		c.latest[0] = entry
 	}
-	c.mu.Unlock()
-	return build()
+	return entry
+}
+
+func newChannelCache() *channelCache {
+	return &channelCache{inUse: map[[2]float64]weak.Pointer[cachedChannel]{}}
 }
 
 // probeCount is the length of probePoints.

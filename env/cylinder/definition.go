@@ -48,7 +48,7 @@ func Definition() env.Definition {
 	defaults := settings{
 		Observe: "probes", Reynolds: 100, Actuator: "jets", MaxSteps: 80, LiftCost: 0.2, ScoreFrom: 0.5, Noise: 0.03,
 	}
-	channels := new(channelCache)
+	channels := newChannelCache()
 	d := env.DefineProblem("Cylinder-v0", "Cut the drag of a cylinder in a channel, with jets or by rotation", defaults,
 		func(s settings, assets env.Assets) (p env.Problem, err error) {
 			if least := coarsestGrid(s.Reynolds); s.Grid != 0 && s.Grid < least {
