@@ -101,10 +101,14 @@ const wideField = 16
 // weightOf returns the factor that gives a wide field a total variance of 1. Without it, hundreds of sensor
 // readings outweigh the few numbers that locate the target, and SAC learns nothing.
 func weightOf(field env.Field) float32 {
-	if field.Size() <= wideField {
+	size := field.Size()
+	if isHistory(field) && size/field.Shape[0] <= wideField { // each past step weighs as much as the present one
+		size /= field.Shape[0]
+	}
+	if size <= wideField {
 		return 1
 	}
-	return inverseDeviation(float64(field.Size()))
+	return inverseDeviation(float64(size))
 }
 
 // scaleImage gives all pixels of an image one scale, so that those which barely vary are not amplified.
