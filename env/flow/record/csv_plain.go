@@ -64,7 +64,11 @@ func (p *plainParser) parse(b *block, mark byte) {
 	for at := 0; at < len(b.text); {
 		b.lines = append(b.lines, line{row: p.blankRow})
 		l := &b.lines[len(b.lines)-1]
+		from := at
 		at, l.plain = p.parseLine(b.text, at, cells, mark, &l.row)
+		if p.separator == ' ' && bytes.IndexByte(b.text[from:max(from, at-1)], '\r') >= 0 {
+			l.plain = false // a carriage return inside a line parts no cells
+		}
 		if b.text[at] != '\n' {
 			at += bytes.IndexByte(b.text[at:], '\n')
 		}

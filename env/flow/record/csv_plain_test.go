@@ -34,6 +34,7 @@ func FuzzPlainLines(f *testing.F) {
 	f.Add(" 7  1e-30\t2 0.12345678901234567890 4 0\r", uint8(4), false)
 	f.Add(" \f 1 2 3 4 0", uint8(4), false)
 	f.Add("a\u00a01 1 2 3 4 0", uint8(4), false)
+	f.Add("0\t3\r0 10 1 3", uint8(4), false)
 	f.Fuzz(func(t *testing.T, text string, kind uint8, decimalComma bool) {
 		h := headerOf(strings.Fields("id x y u v mask"), separators[int(kind)%len(separators)])
 		h.tecplot = h.separator == ' ' && kind > 100
