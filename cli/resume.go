@@ -136,5 +136,5 @@ func (p *program) printFinishedRun(c *urfave.Context, job agents.Job, saved *sav
 	p.remark("note: the run in %s has finished already", dir.path)
 	saved.finished.metrics = spec.AllMetrics()
 	saved.finished.InSample = spec.InSample // a result from before records were split does not say
-	return p.printRun(c, saved.finished)
+	return p.printRun(c, saved.finished, dir)
 }

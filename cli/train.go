@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -89,6 +90,7 @@ func (p *program) train(c *urfave.Context) error {
 		return err
 	}
 	defer conn.close()
+	conn.nameRun(filepath.Base(dir.path))
 	job, err := p.job(c, conn, first, saved)
 	if err == nil && dir.retrying {
 		saved, err = p.retriedRun(job, dir)
@@ -117,7 +119,7 @@ func (p *program) train(c *urfave.Context) error {
 		return err
 	}
 	p.setOutcome("")
-	return p.printRun(c, finished)
+	return p.printRun(c, finished, dir)
 }
 
 // runTraining runs the job under a progress bar, and saves its policy.
@@ -196,12 +198,12 @@ func (p *program) testAndSave(
 	})
 }
 
-func (p *program) printRun(c *urfave.Context, r *trainReport) error {
+func (p *program) printRun(c *urfave.Context, r *trainReport, dir *runDir) error {
 	if c.Bool("json") {
 		return p.printJSONReport(&r.report, r)
 	}
 	err := p.printReport(&r.report)
-	fmt.Fprintf(p.stdout, "trained for %d steps in %.1f s; saved in %s\n", r.Steps, r.Seconds, r.Out)
+	fmt.Fprintf(p.stdout, "trained for %d steps in %.1f s; saved in %s\n", r.Steps, r.Seconds, dir.path)
 	if r.Init != "" && r.PolicySteps == 0 {
 		fmt.Fprintln(p.stdout, "no later policy did better in validation than the first, so that one is saved")
 	}
@@ -211,5 +213,6 @@ func (p *program) printRun(c *urfave.Context, r *trainReport) error {
 	if r.Inexact {
 		fmt.Fprintln(p.stdout, "this run is not exact: the same command may give another policy")
 	}
+	fmt.Fprintf(p.stdout, "to see its curves and watch it play: %s\n", p.viewCommandLine(c, dir.path))
 	return err
 }

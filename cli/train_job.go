@@ -10,6 +10,7 @@ import (
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/agents/registry"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/scenario"
 )
 
 // readInit returns the policy that --init names, or nil without that flag.
@@ -95,7 +96,17 @@ func (p *program) job(
 // algorithm returns the recipe's agent. Its defaults are those that suit the job's environment, and then the settings
 // of the run that is resumed, or else those that the first policy hands on.
 func (p *program) algorithm(job agents.Job, recipe agents.Recipe, saved *savedRun) (agents.Algorithm, error) {
-	a, err := registry.Algorithm(recipe.Agent, p.localDefinition(job.Listing.ID), job.Options)
+	d := p.localDefinition(job.Listing.ID)
+	if d.ID == "" { // a server's own simulator must not get a worker for each of hundreds of slots
+		spec, err := job.Spec()
+		if err != nil {
+			return agents.Algorithm{}, err
+		}
+		if spec.Inexact {
+			d.Tuned = scenario.SimulatorTuned()
+		}
+	}
+	a, err := registry.Algorithm(recipe.Agent, d, job.Options)
 	if err == nil && job.Init != nil && job.Init.Agent == a.Name {
 		a.Options, err = a.Options.WithDefaults(p.inheritedSettings(job.Init))
 	}

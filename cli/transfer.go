@@ -28,7 +28,7 @@ func (conn *connection) migrateSplit(stored env.Identity) env.Identity {
 // carriedOptions returns the options of a stored policy for an environment. Another than its own gets those that it has.
 func carriedOptions(stored env.Identity, to env.Listing) env.Values {
 	options := stored.Options
-	for name := range stored.Options {
+	for _, name := range stored.Options.Names() {
 		if stored.ID != to.ID && !to.Options.Has(name) {
 			options = options.Without(name)
 		}

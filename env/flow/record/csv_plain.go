@@ -60,15 +60,15 @@ func (p *plainParser) parse(b *block, mark byte) {
 	if mark == 0 || mark == p.separator {
 		mark = '0' // which is taken for a digit first
 	}
+	// Only at the end of a line is a carriage return a blank to the general reader.
+	returns := bytes.Count(b.text, []byte("\r"))
+	strayReturn := returns > 0 && returns != bytes.Count(b.text, []byte("\r\n"))
 	b.lines = b.lines[:0]
 	for at := 0; at < len(b.text); {
 		b.lines = append(b.lines, line{row: p.blankRow})
 		l := &b.lines[len(b.lines)-1]
-		from := at
 		at, l.plain = p.parseLine(b.text, at, cells, mark, &l.row)
-		if p.separator == ' ' && bytes.IndexByte(b.text[from:max(from, at-1)], '\r') >= 0 {
-			l.plain = false // a carriage return inside a line parts no cells
-		}
+		l.plain = l.plain && !strayReturn
 		if b.text[at] != '\n' {
 			at += bytes.IndexByte(b.text[at:], '\n')
 		}

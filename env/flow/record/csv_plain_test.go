@@ -35,6 +35,7 @@ func FuzzPlainLines(f *testing.F) {
 	f.Add(" \f 1 2 3 4 0", uint8(4), false)
 	f.Add("a\u00a01 1 2 3 4 0", uint8(4), false)
 	f.Add("0\t3\r0 10 1 3", uint8(4), false)
+	f.Add("a;1;2;\"3\"\r;;1", uint8(0), true)
 	f.Fuzz(func(t *testing.T, text string, kind uint8, decimalComma bool) {
 		h := headerOf(strings.Fields("id x y u v mask"), separators[int(kind)%len(separators)])
 		h.tecplot = h.separator == ' ' && kind > 100
