@@ -74,11 +74,11 @@ func (p *program) noteUnusedFiles(c *urfave.Context, declared env.Options, sets 
 	for _, kind := range fileKinds() {
 		names := registeredNames(c, kind.option)
 		chooses := func(options env.Values) bool {
-			chosen := options[kind.option]
+			chosen := options.Each(kind.option)
 			if o, err := declared.Find(kind.option); err == nil && chosen == nil {
-				chosen = o.Default
+				chosen = []any{o.Default}
 			}
-			return slices.Contains(names, fmt.Sprint(chosen))
+			return slices.ContainsFunc(chosen, func(name any) bool { return slices.Contains(names, fmt.Sprint(name)) })
 		}
 		if len(names) > 0 && !slices.ContainsFunc(sets, chooses) {
 			p.remark("note: the %[1]s %[2]s is registered but not used; --set %[1]s=%[2]s chooses it", kind.option, names[0])

@@ -37,7 +37,7 @@ func (p *program) render(c *urfave.Context) error {
 	if name == "" {
 		return missingFlag(c, "policy")
 	}
-	view := protocol.View{Width: c.Int("width"), Format: protocol.RGB}
+	view := protocol.View{Width: c.Int("width"), Format: protocol.RGB, Legend: true}
 	if err := view.Check(); err != nil {
 		return fmt.Errorf("--%w", err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/envtest"
+	"github.com/wakegym/wakegym/render"
 )
 
 func TestRenderDrawsTheEpisodeThatEvalScores(t *testing.T) {
@@ -31,7 +32,7 @@ func TestRenderDrawsTheEpisodeThatEvalScores(t *testing.T) {
 		t.Errorf("the GIF does not have the start and %d steps: %v", steps, err)
 	}
 	size, err := png.DecodeConfig(bytes.NewReader(contents(t, "a.png")))
-	if err != nil || size.Width != 140 || size.Height != 80 ||
+	if err != nil || size.Width != 140 || size.Height != 80+render.LegendHeight(140) ||
 		!bytes.Equal(contents(t, "a.png"), contents(t, "new/b.png")) {
 		t.Errorf("the PNG is %+v, or depends on how its episode is named: %v", size, err)
 	}

@@ -35,6 +35,7 @@ type Pool struct {
 	team                      par.Team
 	stepping, begin, restored *loop
 	turns                     []env.Turn // scratch for the groups that step
+	order                     order
 	// actions and out are the arguments of the Step in progress.
 	actions []float32
 	out     *env.Batch
@@ -67,7 +68,7 @@ func Make(problem env.Problem, config env.Config) (env.Env, *Pool, error) {
 		obsSize: spec.Observation.Size(), actionSize: spec.Action.Size(), infoSize: spec.Info.Size(),
 		autoreset: !config.ManualReset && config.Evaluate == nil,
 		slots:     make([]slot, size), turns: make([]env.Turn, size),
-		active: make([]bool, size), failed: make([]bool, size),
+		active: make([]bool, size), failed: make([]bool, size), order: newOrder(size),
 	}
 	for i := range p.slots {
 		p.slots[i].Seed = env.NoSeed
@@ -190,6 +191,7 @@ func (p *Pool) beginGroup(g group) {
 			return
 		}
 		p.slots[i].begin(&p.problem)
+		p.order.note(i, p.slots[i].task)
 	}
 	p.observe(g)
 }
@@ -218,6 +220,7 @@ func (p *Pool) Step(actions []float32, mask []bool, out *env.Batch) error {
 	}
 	p.clear(out)
 	p.actions, p.out = actions, out
+	p.order.sort(p.stepping.slots)
 	err := p.stepping.run()
 	p.actions, p.out = nil, nil
 	if err != nil {

@@ -112,6 +112,7 @@ func (p *Pool) Restore(snapshots [][]byte, out *env.Batch) error {
 	for i, snapshot := range snapshots {
 		if snapshot != nil {
 			p.slots[i], spares[i] = spares[i], p.slots[i]
+			p.order.note(i, p.slots[i].task)
 			p.restored.add(i)
 		}
 	}
