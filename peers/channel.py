@@ -6,7 +6,6 @@ import math
 import os
 import tempfile
 import zipfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -146,19 +145,6 @@ class Channel(gym.Env[Array, Array]):
         pressures = self.solver.pressures()
         noise = self.np_random.normal(0, self.sensor_noise, len(pressures))
         return np.append(pressures - pressures.mean() + noise, self.control).astype(np.float32)
-
-
-def score(env: Channel, policy: Callable[[Array], Array], episodes: int) -> dict[str, float]:
-    """Returns the drag reduction and the mean lift over the second half of episodes from evenly spaced phases."""
-    forces = []
-    for episode in range(episodes):
-        obs, _ = env.reset(seed=episode, options={"phase": episode / episodes})
-        for step in range(env.max_steps):
-            obs, *_, info = env.step(policy(obs))
-            if step >= env.max_steps // 2:
-                forces.append((info["drag"], info["lift"]))
-    drag, lift = np.mean(forces, axis=0).tolist()
-    return {"drag_reduction": 1 - drag / env.free.mean_drag, "mean_lift": lift}
 
 
 def _responses() -> list[dict[str, Any]]:

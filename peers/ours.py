@@ -68,7 +68,7 @@ def _await_target(process: subprocess.Popen[bytes], run: Path) -> Sample:
 
 def benchmark(package: str, name: str) -> Samples:
     """Yields the steps per second that a Go benchmark reports."""
-    flags = ("-run", "^$", "-bench", f"^Benchmark{name}", "-benchtime", f"{ROUND_SECONDS}s")
+    flags = ("-tags", "clients", "-run", "^$", "-bench", f"^Benchmark{name}", "-benchtime", f"{ROUND_SECONDS}s")
     while True:
         (rate,) = re.findall(r"(\S+) steps/s", program.output("go", "test", *flags, f"./{package}"))
         yield Sample(float(rate))

@@ -24,9 +24,9 @@ def simd_path() -> str:
     return output("go", "run", "peers/simdpath.go").strip()
 
 
-def defaults(learner: str, env_id: str) -> dict[str, str]:
+def defaults(learner: str, env_id: str, *flags: str) -> dict[str, str]:
     """Returns the default settings of "ppo", "sac" or "pir", as they would be typed."""
-    listing = wakegym(*(["pir", "settings"] if learner == "pir" else ["agents"]), "--env", env_id)
+    listing = wakegym(*(["pir", "settings"] if learner == "pir" else ["agents"]), "--env", env_id, *flags)
     (table,) = (table for table in listing.split("\n\n") if table.startswith(f"{learner} "))
     return dict(re.findall(r"^(\w+) +(\S+)", table, re.MULTILINE)[1:])
 

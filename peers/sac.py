@@ -13,8 +13,19 @@ from peers.torch_tuning import tuned_policy_arguments
 _STEPS_PER_CALL = 50
 
 
-def _updates(algorithm: Any, policy: dict[str, Any], width: int) -> Samples:
+def peer(name: str, activation: str) -> tuple[Any, dict[str, Any]]:
+    """Returns the SAC of "SB3" or "SBX", and the arguments of its policy."""
+    if name == "SB3":
+        return stable_baselines3.SAC, tuned_policy_arguments(activation)
+    import jax
+    import sbx
+
+    return sbx.SAC, {"activation_fn": getattr(jax.nn, activation)}
+
+
+def updates(name: str, width: int) -> Samples:
     settings = program.defaults("sac", "Vortex-v0")
+    algorithm, policy = peer(name, settings["activation"])
     model = algorithm(
         "MlpPolicy",
         wakegym.make_sb3_vec("Vortex-v0", num_envs=1),
@@ -37,16 +48,3 @@ def _updates(algorithm: Any, policy: dict[str, Any], width: int) -> Samples:
         return int(model._n_updates - before)
 
     return rates(learn)
-
-
-def sb3(width: int) -> Samples:
-    activation = program.defaults("sac", "Vortex-v0")["activation"]
-    return _updates(stable_baselines3.SAC, tuned_policy_arguments(activation), width)
-
-
-def sbx(width: int) -> Samples:
-    import jax
-    import sbx
-
-    activation = program.defaults("sac", "Vortex-v0")["activation"]
-    return _updates(sbx.SAC, {"activation_fn": getattr(jax.nn, activation)}, width)

@@ -16,7 +16,7 @@ def random_actions(*shape: int) -> list[NDArray[np.float32]]:
     return list(np.random.default_rng(0).uniform(-1, 1, (64, *shape)).astype(np.float32))
 
 
-def _vector_rates(envs: Any, slots: int, resets_take_a_step: bool) -> Samples:
+def vector_rates(envs: Any, slots: int, resets_take_a_step: bool) -> Samples:
     actions = random_actions(slots, 1)
 
     def steps() -> int:
@@ -33,19 +33,19 @@ def _vector_rates(envs: Any, slots: int, resets_take_a_step: bool) -> Samples:
 
 
 def vector(slots: int, mode: str, env_id: str = "Vortex-v0") -> Samples:
-    return _vector_rates(gym.make_vec(f"wakegym/{env_id}", slots, autoreset_mode=mode), slots, mode == "NextStep")
+    return vector_rates(gym.make_vec(f"wakegym/{env_id}", slots, autoreset_mode=mode), slots, mode == "NextStep")
 
 
 def envpool(slots: int) -> Samples:
     import envpool
 
     threads = int(os.environ["ENVPOOL_THREADS"])
-    return _vector_rates(envpool.make_gymnasium("Pendulum-v1", num_envs=slots, num_threads=threads), slots, True)
+    return vector_rates(envpool.make_gymnasium("Pendulum-v1", num_envs=slots, num_threads=threads), slots, True)
 
 
-def async_vector() -> Samples:
-    envs = gym.make_vec("Pendulum-v1", 1, vectorization_mode="async", disable_env_checker=True)
-    return _vector_rates(envs, 1, resets_take_a_step=True)
+def async_vector(slots: int = 1) -> Samples:
+    envs = gym.make_vec("Pendulum-v1", slots, vectorization_mode="async", disable_env_checker=True)
+    return vector_rates(envs, slots, resets_take_a_step=True)
 
 
 def sb3_vector(slots: int, env_id: str = "Vortex-v0") -> Samples:
@@ -56,7 +56,11 @@ def sb3_vector(slots: int, env_id: str = "Vortex-v0") -> Samples:
 
 
 def single(env_id: str = "Vortex-v0") -> Samples:
-    env, actions = gym.make(f"wakegym/{env_id}"), random_actions(1)
+    return single_rates(gym.make(f"wakegym/{env_id}"))
+
+
+def single_rates(env: Any) -> Samples:
+    actions = random_actions(1)
 
     def steps() -> int:
         for action in actions:

@@ -8,6 +8,10 @@ SUCCESS_RATE = 0.99
 VALIDATION_SPACING = 50_000  # steps
 VALIDATION_EPISODES = 500
 FIRST_VALIDATION_SEED = 2**52
+FIRST_TEST_SEED = 2**52 + 2**51
+
+PENDULUM_RETURN = -200
+PENDULUM_EPISODES = 20
 
 # The reference value and the relative tolerance, for an open stream at Re 100.
 _WAKE = {"St": (0.165, 0.03), "Cd": (1.34, 0.06), "Cl": (0.33, 0.10)}

@@ -25,8 +25,8 @@ def works(cores: int) -> dict[str, Work]:
 
     def sac(width: int, steps: int, ratios: tuple[float, float], recorded: tuple[float, float]) -> Work:
         ours = Side("wakegym", Call("ours.sac", (width, steps)))
-        sbx = Side("SBX", Call("sac.sbx", (width,)), xla, recorded=recorded[0])
-        sb3 = Side("SB3", Call("sac.sb3", (width,)), openmp, recorded=recorded[1])
+        sbx = Side("SBX", Call("sac.updates", ("SBX", width)), xla, recorded=recorded[0])
+        sb3 = Side("SB3", Call("sac.updates", ("SB3", width)), openmp, recorded=recorded[1])
         goals = (Goal(ours, (sbx,), ratios[0]), Goal(ours, (sb3,), ratios[1]))
         return Work(f"SAC, {width} × {width}", "updates/s", goals)
 
@@ -37,6 +37,20 @@ def works(cores: int) -> dict[str, Work]:
             Side(f"{name} with the example's", Call("ppo.time_to_target", (name, True)), settings, probe, recorded),
         )
         return Goal(Side("wakegym", Call("ours.ppo_time_to_target")), recipes, ratio)
+
+    def pendulum(name: str, settings: tuple[Setting, ...]) -> Goal:
+        peer = Side(name, Call("pendulum.peer_learn", (name,)), settings, Call("pendulum.peer_throughput", (name,)))
+        return Goal(Side("wakegym", Call("pendulum.learn")), (peer,), 2)
+
+    def bridge(slots: int, variant: str = "") -> tuple[Goal, Goal]:
+        def side(name: str, function: str, settings: tuple[Setting, ...] = (Setting(),)) -> Side:
+            return Side(f"{name} of {slots}", Call(f"pendulum.{function}", (slots,)), settings)
+
+        peer = (side("AsyncVectorEnv", "async_vector", placements),)
+        return (
+            Goal(side("wakegym's batch", "bridge"), peer, 1, variant),
+            Goal(side("wakegym's client", "served"), peer, variant="and on through the server to the Python client"),
+        )
 
     def versus(title: str, unit: str, ours: Side, ratio: float, *peers: Side) -> Work:
         return Work(title, unit, (Goal(ours, peers, ratio),))
@@ -77,6 +91,8 @@ def works(cores: int) -> dict[str, Work]:
             Side("dm_env_rpc", Call("dm_rpc.steps"), placements),
             Side("AsyncVectorEnv", Call("stepping.async_vector"), placements, recorded=5100),
         ),
+        "gym-sac": Work("SAC on `--gym Pendulum-v1`", "s", (pendulum("SBX", xla), pendulum("SB3", openmp))),
+        "gym-bridge": Work("`Pendulum-v1` in a worker", "steps/s", (*bridge(1), *bridge(4, "in four workers"))),
         "sink": versus(
             "`Sink-v0` on one core",
             "steps/s",

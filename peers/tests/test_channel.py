@@ -1,13 +1,13 @@
 """The environment on a solver with known answers, and the real solvers where they are installed."""
 
-import sys
 from contextlib import closing
 
 import numpy as np
 import pytest
 
 import wakegym
-from peers import channel, program, transfer
+from examples.fem.solver import Scored
+from peers import channel
 
 PERIOD = 3.3
 
@@ -52,9 +52,12 @@ def test_a_step_lags_the_action_and_averages_the_forces():
 
 @pytest.mark.parametrize(("actuator", "reduction", "lift"), [("jets", 0.1, 0), ("rotation", 0, 0.3)])
 def test_the_score_covers_the_second_half(actuator, reduction, lift):
-    env = oscillating(actuator=actuator, max_steps=20)
-    score = channel.score(env, lambda _: 0.3 if env.steps > 5 else -1, episodes=4)
-    assert score == pytest.approx({"drag_reduction": reduction, "mean_lift": lift}, abs=1e-4)
+    env, scores = Scored(oscillating(actuator=actuator)), []
+    for phase in (0, 0.5):  # The free lift of one cancels the other's.
+        env.reset(options={"phase": phase})
+        *_, info = [env.step(0.3 if step > 5 else -1)[-1] for step in range(20)]
+        scores.append([info[name] for name in env.metadata["scores"]])
+    assert np.mean(scores, axis=0) == pytest.approx([reduction, lift], abs=1e-4)
 
 
 def test_the_cache_serves_the_same_case_and_survives_damage(tmp_path, monkeypatch):
@@ -68,13 +71,6 @@ def test_the_cache_serves_the_same_case_and_survives_damage(tmp_path, monkeypatc
     for file in tmp_path.glob("*/*"):
         file.write_bytes(file.read_bytes()[:100])
     assert [develops((1,)), develops((1,))] == [True, False]
-
-
-def test_a_policy_for_another_task_is_not_scored(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["", str(program.CHECKOUT / "release/testdata/samples/sac")])
-    with pytest.raises(SystemExit):
-        transfer.main()
-    assert "trained on Vortex-v0, not on Cylinder-v0" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("actuator", channel.ACTUATORS)

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Lints and type-checks the worker, and runs the Go tests that need Python.
+# It uses the virtual environment that clients/python/check.sh makes, so run that first.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+client=$here/../../clients/python
+PATH=$(cd "${WAKEGYM_VENV:-$client/.venv}/bin" && pwd):$PATH
+cd "$here"
+
+ruff check --config "$client/pyproject.toml" .
+ruff format --check --config "$client/pyproject.toml" .
+mypy --strict keeper.py worker.py testdata/lab.py
+export WAKEGYM_PYTHON=python
+go test -tags clients -count 1 .
+go test -tags clients -count 1 -run Gym ../../cli
