@@ -31,8 +31,8 @@ func SimulatorTuned() map[string]env.Values {
 			"validations": 5, "validation_episodes": 4,
 		},
 		"ppo": {
-			"steps": 100e3, "envs": 4, "rollout": 256, "batch_size": 64, "epochs": 10, "learning_rate": 1e-3,
-			"gamma": 0.95, "gae_lambda": 0.95, "entropy": 0, "log_std": -0.5, "validations": 10, "validation_episodes": 4,
+			"steps": 100e3, "envs": 4, "rollout": 256, "batch_size": 128, "epochs": 10, "learning_rate": 2e-3,
+			"gamma": 0.98, "gae_lambda": 0.9, "entropy": 0.02, "log_std": -0.5, "validations": 10, "validation_episodes": 4,
 		},
 	}
 }

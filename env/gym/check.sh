@@ -4,13 +4,12 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-client=$here/../../clients/python
-PATH=$(cd "${WAKEGYM_VENV:-$client/.venv}/bin" && pwd):$PATH
+PATH=$(cd "${WAKEGYM_VENV:-$here/../../clients/python/.venv}/bin" && pwd):$PATH
 cd "$here"
 
-ruff check --config "$client/pyproject.toml" .
-ruff format --check --config "$client/pyproject.toml" .
-mypy --strict keeper.py worker.py testdata/lab.py
+ruff check
+ruff format --check
+mypy
 export WAKEGYM_PYTHON=python
 go test -tags clients -count 1 .
 go test -tags clients -count 1 -run Gym ../../cli

@@ -110,6 +110,6 @@ func (s *simulator) prepare(o options, assets env.Assets) (env.Problem, error) {
 			"is truncated after %d steps; the option max_steps changes that", s.ID, unlimitedSteps))
 	}
 	p := env.NewProblem(spec, func() *task { return newTask(assets.Context(), s, l, spec) })
-	p.Drawable, p.Digest, p.Bytes = l.Draws, l.digest(), max(l.Bytes, leastWorkerBytes)
+	p.Drawable, p.Digest, p.Bytes = l.Draws, l.digest(), l.Bytes
 	return p, nil
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/wakegym/wakegym/env"
 )
 
-// leastWorkerBytes covers Python with NumPy and Gymnasium, and the keeper beside it.
-const leastWorkerBytes = 64 << 20
-
 // A description is what a worker says of the environment that it has made.
 type description struct {
 	Observation []space `json:"observation"`
@@ -26,7 +23,8 @@ type description struct {
 	// Source is a digest of the files that define the environment.
 	Source string `json:"source"`
 	Draws  bool   `json:"draws"`
-	Bytes  int    `json:"bytes"`
+	// Bytes is the most memory that the worker has held so far.
+	Bytes int `json:"bytes"`
 }
 
 // A space is an observation or an action, or one part of a Dict or a Tuple.

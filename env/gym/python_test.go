@@ -265,7 +265,7 @@ func TestAHangEndsWhenItsUserLeaves(t *testing.T) {
 
 func TestAPictureLeavesTheEpisodeAlone(t *testing.T) {
 	t.Parallel()
-	l := newLab(t, "Lab=lab:Plain", gym.Config{})
+	l := newLab(t, "Lab=lab:limited", gym.Config{})
 	p, out := l.begin(nil, 0)
 	problem, _ := l.Problem(nil)
 	viewer, err := pool.NewViewer(problem)

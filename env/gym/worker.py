@@ -16,7 +16,9 @@ import resource
 import struct
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -121,26 +123,38 @@ def import_module(name: str) -> Any:
         raise MisfitError(f"{sys.executable} finds no module {name}, in {sys.path[0]} or elsewhere") from None
 
 
-def render_arguments(creator: Any) -> dict[str, Any]:
-    """Asks for pictures if the function or class that makes the environment seems to know of them."""
+def may_draw(creator: Any) -> bool:
+    """Tells whether the function or class that makes the environment may take render_mode="rgb_array"."""
     parameters = inspect.signature(creator).parameters.values()
     named = any(p.name == "render_mode" for p in parameters)
     if modes := getattr(creator, "metadata", {}).get("render_modes"):
-        named = "rgb_array" in modes and (named or any(p.kind is p.VAR_KEYWORD for p in parameters))
-    return {"render_mode": "rgb_array"} if named else {}
+        return "rgb_array" in modes and (named or any(p.kind is p.VAR_KEYWORD for p in parameters))
+    return named
+
+
+def call(creator: Any, make: Callable[..., Any]) -> Any:
+    """Makes the environment with pictures if it can: many take a render_mode only to refuse each one."""
+    if not may_draw(creator):
+        return make()
+    try:
+        return make(render_mode="rgb_array")
+    except Exception:
+        with suppress(Exception):
+            return make()
+        raise
 
 
 def create(env_id: str, module: Any, function: str) -> Any:
     if function:
         if not callable(creator := getattr(module, function, None)):
             raise MisfitError(f"the module {module.__name__} has no function {function}")
-        return creator(**render_arguments(creator))
+        return call(creator, creator)
     try:
         entry = gymnasium.spec(env_id).entry_point
     except gymnasium.error.Error as error:
         raise MisfitError(f"{error} For an environment of your own, give {env_id}=module:function") from None
     creator = load_env_creator(entry) if isinstance(entry, str) else entry
-    return gymnasium.make(env_id, disable_env_checker=True, **render_arguments(creator))
+    return call(creator, partial(gymnasium.make, env_id, disable_env_checker=True))
 
 
 def source_digest(*modules: Any) -> str:
@@ -209,7 +223,15 @@ class Worker:
 
     def render(self, _: bytes) -> bytes:
         """Returns the height, the width, and rows of RGBA."""
-        frame = np.asarray(self.env.render())
+        inner = getattr(self.env, "unwrapped", self.env)
+        mode = getattr(inner, "render_mode", None)
+        if mode is None:  # It lists the mode, and was made without it.
+            inner.render_mode = "rgb_array"
+        try:
+            frame = np.asarray(self.env.render())
+        finally:
+            if mode is None:
+                inner.render_mode = None
         if frame.ndim == 2:
             frame = frame[..., None]
         if frame.ndim != 3 or frame.shape[2] not in (1, 3, 4) or frame.size == 0:

@@ -47,13 +47,15 @@ class Plain(gym.Env[Any, Any]):
     def render(self) -> Any:
         if self.steps == 2:
             raise RuntimeError("no display")
+        assert self.render_mode == "rgb_array"
         return np.full((3, 4, 3), [10 * self.steps, 0, 255], np.uint8)
 
     def close(self) -> None:
         trace("closed", os.getpid())
 
 
-def limited() -> Any:
+def limited(render_mode: None = None) -> Any:
+    assert render_mode is None
     return gym.wrappers.TimeLimit(Plain(), 3)
 
 
