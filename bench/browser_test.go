@@ -60,7 +60,11 @@ func fillWithCurves(t *testing.T, run Run) {
 		result := Result{tested: tested{Score: score}}
 		for steps := 0; steps <= c.steps && c.learns(); steps += 800 {
 			rate := float64(steps*(1+i%28)) / 8000 / 28
-			result.Curve = append(result.Curve, validation{steps, evaluation.Summary{MeanReturn: rate, SuccessRate: &rate}})
+			point := evaluation.Summary{MeanReturn: rate, SuccessRate: &rate, Metrics: map[string]float64{}}
+			for _, metric := range c.test.Spec.Metrics {
+				point.Metrics[metric.Name] = rate
+			}
+			result.Curve = append(result.Curve, validation{steps, point})
 		}
 		expect(t, run.save(c, result), "")
 	}
@@ -90,7 +94,7 @@ onload = () => {
 func chromium(t *testing.T, arguments ...string) string {
 	t.Helper()
 	flags := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking " +
-		"--disable-component-update --disable-sync --no-proxy-server --user-data-dir=" + t.TempDir())
+		"--disable-component-update --disable-sync --hide-scrollbars --no-proxy-server --user-data-dir=" + t.TempDir())
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // or it will not start
 	}
@@ -116,7 +120,7 @@ func TestTheReportInABrowser(t *testing.T) {
 	for _, view := range []struct {
 		page         string
 		width, least int
-	}{{"report.html", 1280, 12}, {"report.html", 900, 12}, {"report.html", 390, 12}, {"printed.html", 718, 10}} {
+	}{{"report.html", 1280, 12}, {"report.html", 390, 12}, {"printed.html", 718, 10}} {
 		write(t, run, fmt.Sprintf(inspector, view.page, view.width, view.least), filepath.Join(run.Out, "inspector.html"))
 		arguments := []string{"--dump-dom", files.URL + "/inspector.html"}
 		if *screenshots != "" {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/pirenc"
@@ -87,13 +88,56 @@ func (r Run) encoderSection(results map[*Cell]*Result) section {
 	if len(t.Rows) == 0 {
 		return section{}
 	}
+	t.Caption = "An encoder turns sensors' readings into a few numbers, z. Rows are in the suite's order."
+	t.Terms = mapped(names, func(name string) term { return term{name, explainEncoderError(name)} })
 	return section{
-		Title: "Errors of the encoders",
+		Title: "Errors of the encoders", Findings: r.encoderFindings(results, names),
 		Lead: "As wakegym pir eval measures them; lower is better. Each encoder is one training run, so there are no " +
 			"intervals and no verdicts. Published values are indicative, since their definitions may differ.",
 		Tables: []table{t},
 		Notes:  append(r.encoderOrderNotes(results, names), caveats...),
 	}
+}
+
+func explainEncoderError(name string) string {
+	meanings := map[string]string{
+		"error_consist": "How much the course of z changes if other sensors read the same flow.",
+		"error_freq":    "How far the spectrum of that course is from the spectrum of the true flow's.",
+	}
+	field := "The relative error of the " + strings.TrimPrefix(name, "error_") + " that z gives at points without a sensor."
+	return cmp.Or(meanings[name], field) + " Lower is better."
+}
+
+// sensorsOf returns what a cell's encoder meets.
+func sensorsOf(c *Cell) string {
+	return env.Identity{ID: c.test.Spec.ID, Options: c.test.Spec.Options.Without("encoder")}.String()
+}
+
+// encoderFindings says, of the encoders that meet the same sensors, in which errors each is lowest.
+func (r Run) encoderFindings(results map[*Cell]*Result, names []string) []string {
+	measured := filtered(r.Cells, func(c *Cell) bool { return c.measure != nil && results[c].done() })
+	var clauses []string
+	for _, rivals := range grouped(measured, sensorsOf) {
+		lowest := func(name string) string {
+			errorOf := func(c *Cell) float64 { return results[c].EncoderErrors[name] }
+			having := filtered(rivals, func(c *Cell) bool { _, has := results[c].EncoderErrors[name]; return has })
+			slices.SortFunc(having, func(a, b *Cell) int { return cmp.Compare(errorOf(a), errorOf(b)) })
+			if len(having) < 2 || errorOf(having[1])-errorOf(having[0]) < 1e-4 {
+				return ""
+			}
+			return having[0].scenario
+		}
+		for _, won := range grouped(names, lowest) {
+			if winner := lowest(won[0]); winner != "" {
+				clauses = append(clauses, winner+" has the lowest "+sentenceList(won))
+			}
+		}
+	}
+	if clauses == nil {
+		return []string{"No encoder here is ahead of another that meets the same sensors."}
+	}
+	return []string{"Of the encoders that meet the same sensors, " + strings.Join(clauses, "; ") +
+		"; but one training of each gives no verdict."}
 }
 
 // encoderOrderNotes names the pairs of encoders that meet the same sensors and
@@ -102,16 +146,13 @@ func (r Run) encoderOrderNotes(results map[*Cell]*Result, names []string) (notes
 	measured := slices.DeleteFunc(slices.Clone(r.Cells), func(c *Cell) bool {
 		return r.scale < 1 || c.measure == nil || !results[c].done()
 	})
-	sensors := func(c *Cell) string {
-		return c.test.Spec.ID + c.test.Spec.Options.With(env.Values{"encoder": ""}).String()
-	}
 	for _, name := range names {
 		for _, better := range measured {
 			for _, worse := range measured {
 				low, listed := better.measure.Published[name]
 				a, hasA := results[better].EncoderErrors[name]
 				b, hasB := results[worse].EncoderErrors[name]
-				if !listed || !hasA || !hasB || low >= worse.measure.Published[name] || sensors(better) != sensors(worse) {
+				if !listed || !hasA || !hasB || low >= worse.measure.Published[name] || sensorsOf(better) != sensorsOf(worse) {
 					continue
 				}
 				note := fmt.Sprintf("The source ranks %s above %s in %s. ", better.scenario, worse.scenario, name)

@@ -143,6 +143,27 @@ func TestEncodersGetNoVerdictFromOneRunEach(t *testing.T) {
 	}
 	text := report(t, run)
 	holds(t, text, "error_consist. Here they tie.", "error_freq. These two runs are in the other order",
-		"pir: These sensors are new.")
+		"same sensors, ae has the lowest error_freq; but", "*error_freq*: How far", "pir: These sensors are new.")
 	lacks(t, text, "does not hold")
+}
+
+func TestEachComparisonOpensWithItsFinding(t *testing.T) {
+	for want, plays := range map[string]map[string]play{
+		"ppo on c is ahead of ppo on b in arrival time, by 0.200: 1.200 against 1.400 times the planner's.": {
+			"a": failing(), "b": steady(90, 14), "c": steady(50, 12),
+		},
+		"ppo on b is ahead of ppo on a in success, by 20.0 points (95 % interval: 11.2 to 28.8): 100.0 against 80.0 %.": {
+			"a": failing(), "c": failing(),
+		},
+		"ppo on a and ppo on b cannot be told apart in success: 80.0 against 80.0 %, a difference of 0.0 points (": {
+			"a": failing(), "b": failing(), "c": failing(),
+		},
+	} {
+		text := report(t, fill(t, newRun(t, threeScenarios(3, "")), plays))
+		holds(t, text, "## Vortex-v0\n\n**"+want, "The agent is ppo (PPO with its default settings).",
+			"*planner*: A baseline that does not learn", "*arrival / planner's*: The median ratio", "best checkpoint")
+	}
+	run := fill(t, newRun(t, threeScenarios(3, "")), map[string]play{"b": steady(90, 14)})
+	expect(t, run.save(run.Cells[1], Result{Error: "lost"}), "")
+	holds(t, findings(t, run), "Leaving out 1 of the 4 rows, which lack results, ppo on c is ahead of ppo on b")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/agents/registry"
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/scenario"
 )
 
 // This file compiles a scenario, and the agents that meet it.
@@ -161,7 +162,11 @@ func (c *compiler) algorithm(k int, m *method) agents.Algorithm {
 	if a.Inputs != nil {
 		c.ok(errors.New("inputs has no effect without a command"), "agent", k, "inputs")
 	}
-	algorithm, err := registry.Algorithm(cmp.Or(a.Algorithm, a.Name), m.definition, m.train.Spec.Options)
+	d := m.definition
+	if d.Tuned == nil && m.train.Spec.Inexact { // a simulator that only its server knows
+		d.Tuned = scenario.SimulatorTuned()
+	}
+	algorithm, err := registry.Algorithm(cmp.Or(a.Algorithm, a.Name), d, m.train.Spec.Options)
 	c.ok(err, "agent", k, "algorithm")
 	for key, values := range map[string]env.Values{"settings": a.Settings, "sweep": a.Sweep} {
 		if values["steps"] != nil {

@@ -86,13 +86,17 @@ func scoreTable(c comparison, summaries []summary) table {
 	for _, m := range spec.Metrics {
 		columns = append(columns, c.publishedColumn(m.Title(), m.Name, m.Scale()))
 	}
-	caption := "Scores in the test, with 95 % intervals in brackets where there are seeds enough. "
+	caption := "Scores in the test. Brackets hold 95 % intervals, which take at least 3 training seeds. "
 	if c.keys == nil {
 		caption += rankingRule(summaries)
 	} else {
 		caption += "Each method's rows are sorted by the swept values."
 	}
 	t := newTable(caption, columns, summaries)
+	if len(c.Published) > 0 {
+		t.Terms = append(t.Terms, term{"published", fmt.Sprintf("The figure in the source (%s). It is indicative: "+
+			"not every constant of that task is known.", cmp.Or(c.Source, "not given"))})
+	}
 	for _, s := range distinct(filtered(summaries, func(s summary) bool { return !s.learns() }), summary.agentName) {
 		t.Terms = append(t.Terms, term{s.agent, explainBaseline(s.method)})
 	}
@@ -120,9 +124,7 @@ func (s summary) showTime() string {
 }
 
 func (c comparison) publishedColumn(title, name string, scale float64) tableColumn {
-	meaning := fmt.Sprintf("The figure in the source (%s). It is indicative: not every constant of that task is known.",
-		cmp.Or(c.Source, "not given"))
-	return tableColumn{term{"published " + title, meaning}, func(s summary) string {
+	return tableColumn{term{Name: "published " + title}, func(s summary) string {
 		if value, given := c.Published[s.label][name]; given {
 			return fmt.Sprintf("%.1f", scale*value)
 		}
@@ -194,5 +196,6 @@ func differenceTable(reference summary, summaries []summary) table {
 		return s.method != reference.method && s.absent == "" && reference.absent == ""
 	})
 	return newTable(fmt.Sprintf("Each method's figure minus that of %s, on the same episodes. "+
-		"Where the 95 %% interval includes 0, the two cannot be told apart.", reference.name()), columns, others)
+		"Where the 95 %% interval includes 0, the two cannot be told apart. "+
+		"A method is the better one if its success or return is above 0, or its arrival below.", reference.name()), columns, others)
 }

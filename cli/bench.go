@@ -101,7 +101,7 @@ const suiteCopyFlag = "suite-copy"
 func (p *program) compileSuite(c *urfave.Context, source string) (*bench.Suite, error) {
 	file, err := readSuite(c, source)
 	if err == nil {
-		err = p.registerSuiteFiles(file)
+		err = p.registerSuiteFiles(c, file)
 	}
 	if err == nil {
 		file.Remote, err = p.benchRemote(c)

@@ -1,17 +1,18 @@
 package cli
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/bench"
+	"github.com/wakegym/wakegym/env/gym"
+	"github.com/wakegym/wakegym/scenario"
 )
 
-// registerSuiteFiles registers the files that a suite names, as their flags would.
-func (p *program) registerSuiteFiles(suite *bench.File) error {
+// registerSuiteFiles registers the files and the simulators that a suite names, as their flags would.
+func (p *program) registerSuiteFiles(c *urfave.Context, suite *bench.File) error {
 	for _, kind := range fileKinds() {
 		files := suite.Files(kind.option)
 		for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -19,6 +20,20 @@ func (p *program) registerSuiteFiles(suite *bench.File) error {
 				return suite.Blame(err, kind.option+"s", name)
 			}
 		}
+	}
+	declarations, err := suite.Simulators()
+	if err != nil {
+		return err
+	}
+	config := p.gymConfig(c)
+	config.Dir = suite.Dir
+	for _, declaration := range declarations {
+		extended, stop, err := scenario.WithGym(p.registry, declaration, config)
+		if err != nil {
+			return suite.Blame(err, "gyms", gym.ID(declaration))
+		}
+		p.registry = extended
+		p.atExit(stop)
 	}
 	return nil
 }
@@ -45,7 +60,7 @@ func repeatedFlags(c *urfave.Context, flags []urfave.Flag) (arguments []string) 
 				arguments = append(arguments, "--"+name+"="+value)
 			}
 		} else if c.IsSet(name) {
-			arguments = append(arguments, fmt.Sprintf("--%s=%v", name, c.Value(name)))
+			arguments = append(arguments, "--"+name+"="+c.String(name))
 		}
 	}
 	return arguments

@@ -80,3 +80,9 @@ func TestSlurmReportsAFailedCellThatItWaitedFor(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSlurmRunsGymSimulators(t *testing.T) {
+	writeGymSuite(t)
+	succeed(t, "bench lab/suite.toml --out run --gym Pendulum-v1 --slurm --sbatch=--wait")
+	checkGymResults(t)
+}

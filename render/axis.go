@@ -109,7 +109,11 @@ func roundTicks(low, high float64) (ticks []plot.Tick) {
 		if k == 0 {
 			value = 0 // not -0
 		}
-		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'f', decimals, 64)})
+		label := strconv.FormatFloat(value, 'f', decimals, 64)
+		if step < 1e-6 || step > 1e6 {
+			label = strconv.FormatFloat(value, 'g', 12, 64)
+		}
+		ticks = append(ticks, plot.Tick{Value: value, Label: label})
 	}
 	return ticks
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -49,12 +51,29 @@ func (f Figure) PNG(dpi int) ([]byte, error) {
 	return PNG(canvas.Image().(*image.RGBA))
 }
 
-// SVG returns the figure as vector graphics whose text can be edited.
+// SVG returns the figure as vector graphics whose text can be edited. Each text is held to its length,
+// so that it keeps its place where a viewer has to use a wider font.
 func (f Figure) SVG() ([]byte, error) {
-	data, err := f.encode(vgsvg.New(f.size()))
-	// These fonts have the same metrics, and every system has one of them.
-	const font = "font-family:Liberation Sans"
-	return bytes.ReplaceAll(data, []byte(font), []byte(font+",Arial,Helvetica,sans-serif")), err
+	canvas := &chartTextRuler{CanvasWriterTo: vgsvg.New(f.size())}
+	data, err := f.encode(canvas)
+	parts := bytes.Split(data, []byte("<text "))
+	data = slices.Clone(parts[0])
+	for i, part := range parts[1:] {
+		data = fmt.Appendf(data, `<text textLength="%.2f" lengthAdjust="spacingAndGlyphs" %s`, canvas.widths[i], part)
+	}
+	const family = "font-family:Liberation Sans"
+	return bytes.ReplaceAll(data, []byte(family), []byte(family+",Arial,Helvetica,sans-serif")), err
+}
+
+// A chartTextRuler notes the width of each text that is drawn on a canvas.
+type chartTextRuler struct {
+	vg.CanvasWriterTo
+	widths []vg.Length
+}
+
+func (c *chartTextRuler) FillString(face font.Face, at vg.Point, text string) {
+	c.widths = append(c.widths, face.Width(text))
+	c.CanvasWriterTo.FillString(face, at, text)
 }
 
 // PDF returns the figure as vector graphics with the font embedded.
@@ -74,7 +93,7 @@ func (f Figure) width() vg.Length { return vg.Length(f.columns()) * chartWidth }
 func (f Figure) titleRows() []string { return chartWrap(f.Title, 9, f.width()-2*chartPadding) }
 
 func (f Figure) size() (width, height vg.Length) {
-	height = chartRowHeight*vg.Length(len(f.titleRows()))
+	height = chartRowHeight * vg.Length(len(f.titleRows()))
 	for row := range slices.Chunk(f.Charts, f.columns()) {
 		height += chartsHeight(row)
 	}
