@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -21,7 +20,14 @@ func (c *compiler) addMeasure(i int) {
 	if !c.ok(err, "encoder_errors", i, "env") {
 		return
 	}
-	problem, model, _, err := scenario.Encoded(d, entry.Options)
+	_, variants, err := scenario.SensorVariants(d, entry.Options)
+	if !c.ok(err, "encoder_errors", i, "options") {
+		return
+	}
+	problem, model, _, err := scenario.Encoded(d, variants[0])
+	if err == nil && entry.Options.Varied() != nil {
+		problem, err = d.Problem(env.Values{env.ObserveOption: "latent"}.With(entry.Options))
+	}
 	if !c.ok(err, "encoder_errors", i, "options") {
 		return
 	}
@@ -33,22 +39,28 @@ func (c *compiler) addMeasure(i int) {
 }
 
 // measure returns the errors of a cell's encoder, without those that are undefined.
+// If its options vary, each error is the mean over their combinations.
 func measure(ctx context.Context, c *Cell) (map[string]float64, error) {
-	_, model, array, err := scenario.Encoded(c.definition, c.measure.Options)
+	_, variants, err := scenario.SensorVariants(c.definition, c.measure.Options)
 	if err != nil {
 		return nil, err
 	}
-	e, err := model.Evaluate(ctx, array, pirenc.Evaluation{})
-	if err != nil {
-		return nil, err
-	}
-	defined := map[string]float64{}
-	for i, value := range e.List() {
-		if !math.IsNaN(value) && !math.IsInf(value, 0) {
-			defined[model.ErrorNames()[i]] = value
+	means := map[string]float64{}
+	for _, options := range variants {
+		_, model, array, err := scenario.Encoded(c.definition, options)
+		if err != nil {
+			return nil, err
+		}
+		e, err := model.Evaluate(ctx, array, pirenc.Evaluation{})
+		if err != nil {
+			return nil, err
+		}
+		for i, value := range e.List() {
+			means[model.ErrorNames()[i]] += value / float64(len(variants))
 		}
 	}
-	return defined, nil
+	maps.DeleteFunc(means, func(_ string, value float64) bool { return !finite(value) })
+	return means, nil
 }
 
 // encoderErrorNames lists the errors that any of the results has.

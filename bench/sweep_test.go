@@ -206,10 +206,8 @@ env = "Vortex-v0"
 options = { observe = "sensors", vary = { swim_speed = [0.6, 1], layout_seed = [5, 6] } }
 eval_options = { vary = { sensor_noise = [0, 0.1] } }
 eval_sweep = { swim_speed = [0.7] }`)
-	for i := range 2 {
-		expect(t, run.RunCell(t.Context(), i, io.Discard), "")
-	}
-	expect(t, run.Report(io.Discard), "1 of 3 cells")
+	runMissing(t, run)
+	holds(t, report(t, run), "| noisy | 0.")
 	holds(t, column(t, run, "train_options")[1], "layout_seed=5,6", "swim_speed=0.6,1")
 	holds(t, column(t, run, "options")[1], "layout_seed=5,6", "sensor_noise=0,0.1", "swim_speed=0.7")
 	holds(t, column(t, run, "options")[2], "sensor_noise=0,0.1")
