@@ -22,14 +22,15 @@ func writeGymSuite(t *testing.T) {
 	if err := os.Mkdir("lab", 0o777); err != nil {
 		t.Fatal(err)
 	}
-	write(t, "lab/solver.py", `import gymnasium, numpy
+	write(t, "lab/solver.py", `import gymnasium
 
 class Tank(gymnasium.Env):
     observation_space = action_space = gymnasium.spaces.Box(-1, 1, (1,))
 
     def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
         self.reward = 2 if seed >= 2**52 + 2**51 else 1
-        return numpy.zeros(1, "f"), {}
+        return self.np_random.random(1, "f"), {}
 
     def step(self, action):
         return action, self.reward, False, False, {}
