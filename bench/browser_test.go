@@ -32,7 +32,7 @@ agent = [{ algorithm = "ppo" }]
 scenario = [
 	{ env = "Vortex400-v0" }, { env = "VortexChaos-v0" }, { env = "Sink-v0" },
 	{ name = "drag", env = "Cylinder-v0", options = { grid = 14 } },
-	{ name = "swept", env = "Vortex-v0", sweep = { swim_speed = [0.1, 1, 5] }, eval_sweep = { flow = ["re100", "re400"] } },
+	{ name = "swept", env = "Vortex-v0", sweep = { swim_speed = [0.1, 1, 5], flow = ["re100", "re400"] } },
 	{ name = "` + strings.Repeat("long", 16) + `", env = "Vortex-v0" },
 `
 	for i := range 19 {
@@ -84,7 +84,8 @@ onload = () => {
   }
   for (const image of page.images) {
     const size = image.width / (image.src.startsWith("data:image/svg") ? 30 : 36);
-    if (!image.naturalWidth || !image.src.startsWith("data:") || size < 0.8 * least) found.push(image.alt + " is illegible");
+    if (!image.naturalWidth || !image.src.startsWith("data:") || size < 0.8 * least)
+      found.push(image.alt + " is illegible");
   }
   faults.textContent = "images: " + page.images.length + ", findings: " +
     page.querySelectorAll("h2 + .finding").length + ", faults: " + [...new Set(found)];

@@ -116,7 +116,8 @@ func explainEncoderError(name string) string {
 		"error_consist": "How much the course of z changes if other sensors read the same flow.",
 		"error_freq":    "How far the spectrum of that course is from the spectrum of the true flow's.",
 	}
-	field := "The relative error of the " + strings.TrimPrefix(name, "error_") + " that z gives at points without a sensor."
+	field := fmt.Sprintf("The relative error of the %s that z gives at points without a sensor.",
+		strings.TrimPrefix(name, "error_"))
 	return cmp.Or(meanings[name], field) + " Lower is better."
 }
 

@@ -37,12 +37,15 @@ func writeMarkdown(w io.Writer, sections []section) error {
 		}
 		block(markdownText(s.Lead))
 		block(mapped(s.Sweeps, func(f sweepFigure) string {
-			return fmt.Sprintf("![%s](%s.png)", strings.NewReplacer("[", "(", "]", ")").Replace(markdownText(f.description)), f.stem)
+			description := strings.NewReplacer("[", "(", "]", ")").Replace(markdownText(f.description))
+			return fmt.Sprintf("![%s](%s.png)", description, f.stem)
 		})...)
 		for _, t := range s.Tables {
 			block(markdownText(t.Caption))
 			block(append([]string{row(t.Header), strings.Repeat("|---", len(t.Header)) + "|"}, mapped(t.Rows, row)...)...)
-			block(mapped(t.Terms, func(t term) string { return "- *" + markdownText(t.Name) + "*: " + markdownText(t.Meaning) })...)
+			block(mapped(t.Terms, func(t term) string {
+				return "- *" + markdownText(t.Name) + "*: " + markdownText(t.Meaning)
+			})...)
 		}
 		list(s.Notes)
 	}

@@ -45,8 +45,10 @@ func (r Run) Report(w io.Writer) error {
 		sections = append(sections, s)
 	}
 	failures, failed := r.failures(results)
-	made := section{Title: "What made the results", Lead: "A cell is one run. results.csv has each one's number and scores."}
-	made.Notes = r.provenanceNotes(results)
+	made := section{
+		Title: "What made the results", Lead: "A cell is one run. results.csv has each one's number and scores.",
+		Notes: r.provenanceNotes(results),
+	}
 	for _, s := range []section{r.encoderSection(results), failures, made} {
 		if len(s.Tables)+len(s.Notes) > 0 {
 			sections = append(sections, s)
@@ -86,7 +88,7 @@ func (r Run) preface() section {
 		s.Lead = fmt.Sprintf("This is a trial at --scale %v: its budgets, seeds and episodes are cut short, "+
 			"so it shows that the suite runs, and not which method is better. ", r.scale)
 	}
-	s.Lead += "Each agent is trained several times, from different seeds, and then plays test episodes that it " +
+	s.Lead += "Each agent is trained once with each of its seeds, and then plays test episodes that it " +
 		"has not met. A figure is the mean over those runs, and its 95 % interval allows for the luck of both seeds and " +
 		"episodes. That two methods cannot be told apart means that the interval of their difference includes 0, " +
 		"and not that they are equal."

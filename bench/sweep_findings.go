@@ -44,7 +44,9 @@ func (j judge) sweepFindings(contenders, summaries []summary) (sentences []strin
 		}
 		sentences = append(sentences, j.mainEffects(m, series)...)
 	}
-	references := filtered(summaries, func(s summary) bool { return s.learns() != contenders[0].learns() && s.absent == "" })
+	references := filtered(summaries, func(s summary) bool {
+		return s.learns() != contenders[0].learns() && s.absent == ""
+	})
 	for _, other := range grouped(references, func(s summary) string { return s.label }) {
 		if !j.manyTasks && matches(all[0], other) != nil {
 			sentences = append(sentences, j.seriesDuel(rankingMetric(slices.Concat(all[0], other)...), all[0], other))
@@ -179,7 +181,8 @@ func (j judge) seriesDuel(m metric, a, b []summary) string {
 	switch {
 	case counts[undecided] > 0:
 		leads := len(filtered(all, func(x match) bool { return m.merit(x.a) > m.merit(x.b) }))
-		return fmt.Sprintf("%s leads %s in %s at %d of %s, but %s.", j.who(a[0]), j.who(b[0]), m.name, leads, points, j.doubt())
+		return fmt.Sprintf("%s leads %s in %s at %d of %s, but %s.",
+			j.who(a[0]), j.who(b[0]), m.name, leads, points, j.doubt())
 	case counts[tied] == len(all):
 		return fmt.Sprintf("%s and %s cannot be told apart in %s at any of %s.", first, second, m.name, points)
 	}

@@ -169,7 +169,8 @@ func TestAMistakeInASweepIsReportedWithItsLine(t *testing.T) {
 }
 
 func TestNamesOfPointsSuitFilesAndShells(t *testing.T) {
-	values := []any{"a", "A", "a b", "a_b", "../a", "$(a)", strings.Repeat("a", 300), strings.Repeat("a", 301), []int{1, 2}}
+	long := strings.Repeat("a", 300)
+	values := []any{"a", "A", "a b", "a_b", "../a", "$(a)", long, long + "a", []int{1, 2}}
 	names := mapped(values, func(value any) string { return pointName(env.Values{"key": value}) })
 	for _, name := range names {
 		if len(name) > 64 || strings.ContainsAny(name, " /$()@*A") {

@@ -172,7 +172,7 @@ func explainMetric(spec env.Spec, m env.Metric) string {
 
 func explainBaseline(m *method) string {
 	meanings := map[string]string{
-		registry.Planner: "plans each episode with full knowledge of the flow, which no agent has, to show what can be reached",
+		registry.Planner: "plans each episode with full knowledge of the flow, to show what can be reached",
 		"random":         "draws each action at random",
 		"straight":       "always heads straight for its target",
 		"none":           "applies no control",
@@ -183,7 +183,9 @@ func explainBaseline(m *method) string {
 // differenceTable sets each other method against the reference.
 func differenceTable(reference summary, summaries []summary) table {
 	column := func(m metric, name string) tableColumn {
-		return tableColumn{term{Name: name}, func(s summary) string { return m.of(s).minus(m.of(reference)).show(m.signed()) }}
+		return tableColumn{term{Name: name}, func(s summary) string {
+			return m.of(s).minus(m.of(reference)).show(m.signed())
+		}}
 	}
 	columns := []tableColumn{
 		{term{Name: "difference from " + reference.name()}, summary.name}, column(successMetric, "success (points)"),
@@ -197,5 +199,6 @@ func differenceTable(reference summary, summaries []summary) table {
 	})
 	return newTable(fmt.Sprintf("Each method's figure minus that of %s, on the same episodes. "+
 		"Where the 95 %% interval includes 0, the two cannot be told apart. "+
-		"A method is the better one if its success or return is above 0, or its arrival below.", reference.name()), columns, others)
+		"A method is the better one if its success or return is above 0, or its arrival below.",
+		reference.name()), columns, others)
 }

@@ -96,7 +96,7 @@ func (j judge) leaderFindings(contenders, summaries []summary) (sentences []stri
 	}
 	if sentences == nil {
 		m := rankingMetric(leader)
-		sentences = append(sentences, fmt.Sprintf("%s stands alone here: its %s is %s.", j.who(leader), m.name, m.figure(leader)))
+		sentences = []string{fmt.Sprintf("%s stands alone here: its %s is %s.", j.who(leader), m.name, m.figure(leader))}
 	}
 	if own := taskMetrics(leader.test.Spec); own != nil {
 		figures := mapped(own, func(m metric) string { return m.name + " is " + m.figure(leader) })

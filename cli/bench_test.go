@@ -188,7 +188,8 @@ func TestBenchPlaysOnOtherServersWithTheirToken(t *testing.T) {
 	writeSuite(t)
 	var urls []string
 	for range 2 {
-		url, stop, err := (&server.Server{Registry: env.Registry{envtest.Simulator(new(envtest.Usage))}, Token: "secret"}).Start()
+		s := &server.Server{Registry: env.Registry{envtest.Simulator(new(envtest.Usage))}, Token: "secret"}
+		url, stop, err := s.Start()
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -55,7 +55,8 @@ func TestALegendCoversNothingOfItsChart(t *testing.T) {
 	draw := func(name string) (rows []string) {
 		var chart Chart
 		for style := range 20 {
-			chart.Lines = append(chart.Lines, Line{Name: name, Style: style, X: []float64{0, 1}, Y: []float64{0, float64(style)}})
+			line := Line{Name: name, Style: style, X: []float64{0, 1}, Y: []float64{0, float64(style)}}
+			chart.Lines = append(chart.Lines, line)
 		}
 		data, err := Figure{Charts: []Chart{chart}}.PNG(72)
 		if err != nil {
