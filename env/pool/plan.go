@@ -155,15 +155,15 @@ func (e *Expert) reserve(slots []int, effort int) (threads int, err error) {
 			bytes = max(bytes, searcher.SearchBytes(effort))
 		}
 	}
-	for ; threads < min(len(slots), runtime.GOMAXPROCS(0)); threads++ {
-		if e.Reserve == nil {
-			continue
-		}
-		if err := e.Reserve(int64(bytes)); err != nil && threads == 0 {
-			return 0, err
-		} else if err != nil {
-			break
-		}
+	wanted := min(len(slots), runtime.GOMAXPROCS(0))
+	if wanted == 0 || e.Reserve == nil {
+		return wanted, nil
+	}
+	if err := e.Reserve(int64(bytes)); err != nil {
+		return 0, err
+	}
+	for threads = 1; threads < wanted && e.Reserve(int64(bytes)) == nil; {
+		threads++
 	}
 	return threads, nil
 }

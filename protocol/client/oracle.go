@@ -12,7 +12,8 @@ import (
 func (b *batch) Field(query env.FieldQuery) (env.FieldValues, error) {
 	var reply protocol.FieldValues
 	request := protocol.Request{
-		Op: protocol.Field, Start: env.Start{Mask: query.Mask}, Points: query.Points, Source: cmp.Or(query.Source, env.TrueField),
+		Op: protocol.Field, Start: env.Start{Mask: query.Mask}, Points: query.Points,
+		Source: cmp.Or(query.Source, env.TrueField),
 	}
 	if err := b.call(request, &reply); err != nil {
 		return env.FieldValues{}, b.explainUnknown(protocol.Field, err)

@@ -10,20 +10,6 @@ import (
 	"github.com/wakegym/wakegym/protocol"
 )
 
-// offers sends a request that a server need not perform, and tells whether it did. The reply is then in b.frame.
-func (b *batch) offers(request object) bool {
-	op := request["op"].(string)
-	b.send(request)
-	_, refusal := b.receive(op)
-	if refusal == nil {
-		return true
-	}
-	b.require(refusal.Code == env.Unsupported || refusal.Code == env.BadRequest,
-		"%s is refused with %.40q: %.200q", op, refusal.Code, refusal.Message)
-	b.goesOn()
-	return false
-}
-
 // field asks for the values at some points, given as x, y, x, y, ...
 func (b *batch) field(source env.FieldSource, points []float64, mask ...bool) env.FieldValues {
 	data, _ := binary.Append([]byte{}, binary.LittleEndian, points) // the type is one that it takes
@@ -110,7 +96,8 @@ func (b *batch) tryField(source env.FieldSource, options any) {
 		twin.step()
 		b.repeats("after reading the field", b.slots[1], twin.slots[0])
 	}
-	b.require(b.spec.Inexact || sameNumbers(twin.field(source, points).Values, b.field(source, points, false, true).Values),
+	second = b.field(source, points, false, true).Values
+	b.require(b.spec.Inexact || sameNumbers(twin.field(source, points).Values, second),
 		"an episode has another field in another slot")
 }
 
@@ -158,22 +145,4 @@ func planning(t *ruleTest) {
 	}
 	t.require(bytes.Equal(tensor(twin.reset(2).plans(true)[0].Actions), tensor(plan.Actions)),
 		"an episode gets another plan in another slot")
-}
-
-// takeSnapshots ends the rule unless the server has snapshots. A released one could only say so by bad_request.
-func (b *batch) takeSnapshots(mask ...byte) list {
-	request := object{"op": "snapshot", "mask": mask}
-	if !b.offers(request) {
-		b.skip("the server takes no snapshots of this environment")
-	}
-	return b.ask(request, object{"snapshots": list{anything}})["snapshots"].(list)
-}
-
-// refuseSnapshot requires bad_state, or else a server that has no snapshots.
-func (b *batch) refuseSnapshot(what string) {
-	b.send(object{"op": "snapshot"})
-	_, refusal := b.receive(what)
-	b.require(refusal != nil, "%s is accepted; want %s", what, env.BadState)
-	b.require(slices.Contains([]env.Code{env.BadState, env.Unsupported, env.BadRequest}, refusal.Code),
-		"%s is refused with %.40q; want %s", what, refusal.Code, env.BadState)
 }

@@ -80,7 +80,8 @@ func TestADelayHoldsBackTheReconstructionAndNotTheTruth(t *testing.T) {
 	}
 }
 
-// A planning task plans the actions 0, 1, 2, ... from the start only. An effort of 2 takes 1 GiB, and one of 3 never ends.
+// A planning task plans the actions 0, 1, 2, ... from the start only.
+// An effort of 2 takes 1 GiB, and one of 3 never ends.
 type planning struct {
 	env.Task
 	searches *atomic.Int64
