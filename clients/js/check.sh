@@ -13,6 +13,6 @@ npx --no -- tsc --checkJs --strict --noEmit --target es2022 --module nodenext wa
 # ESLint looks only below the directory that it runs in.
 here=$PWD page=../../protocol/server/page
 (cd $page && "$here/node_modules/.bin/eslint" --config "$here/eslint.config.js" --max-warnings 0 .)
-npx --no -- tsc --checkJs --strict --noEmit --target es2022 --module preserve --moduleDetection force $page/watch.js
+npx --no -- tsc --checkJs --strict --noEmit --target es2022 --module preserve --moduleDetection force $page/*.js
 
 node --test test/*.test.js
