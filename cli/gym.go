@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -12,14 +14,24 @@ import (
 	"github.com/wakegym/wakegym/scenario"
 )
 
+const (
+	gymTimeoutVariable, gymLogVariable = "WAKEGYM_GYM_TIMEOUT", "WAKEGYM_GYM_LOG"
+	// gymLogKey finds the open file of --gym-log in the application's metadata.
+	gymLogKey = "gym log"
+)
+
 // gymFlags register users' simulators before the command runs.
 func (p *program) gymFlags() []urfave.Flag {
 	timeout := durationFlag("gym-timeout", gym.DefaultTimeout,
 		"a simulator hangs if a step or a reset takes this long, or its start ten times as long").(*urfave.DurationFlag)
-	timeout.EnvVars = []string{"WAKEGYM_GYM_TIMEOUT"}
+	check := timeout.Action
+	timeout.EnvVars = []string{gymTimeoutVariable}
+	timeout.Action = func(c *urfave.Context, limit time.Duration) error {
+		return cmp.Or(check(c, limit), checkLocal(c, "gym-timeout", gymTimeoutVariable))
+	}
 	return []urfave.Flag{
 		timeout,
-		&urfave.StringFlag{Name: "gym-log", EnvVars: []string{"WAKEGYM_GYM_LOG"},
+		&urfave.StringFlag{Name: "gym-log", EnvVars: []string{gymLogVariable},
 			Usage:  "append what the simulators print to this `FILE`",
 			Action: p.openGymLog},
 		&urfave.StringSliceFlag{Name: "gym",
@@ -29,9 +41,18 @@ func (p *program) gymFlags() []urfave.Flag {
 	}
 }
 
-const gymLogKey = "gym log"
+// checkLocal refuses a flag that was typed for another server's simulators. Its variable may be meant for that server.
+func checkLocal(c *urfave.Context, flag, variable string) error {
+	if c.IsSet("server") && os.Getenv(variable) == "" {
+		return fmt.Errorf("--%s has no effect with --server; give it to wakegym serve", flag)
+	}
+	return nil
+}
 
 func (p *program) openGymLog(c *urfave.Context, path string) error {
+	if err := checkLocal(c, "gym-log", gymLogVariable); err != nil {
+		return err
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return fmt.Errorf("--gym-log: %w", err)

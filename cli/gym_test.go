@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/wakegym/wakegym/scenario"
 )
 
 // enterLab moves the test to a folder that holds lab.py.
@@ -70,6 +72,7 @@ func TestGymMistakesAreNamed(t *testing.T) {
 	refused(t, "serve --addr 127.0.0.1:0 --gym CartPole-v1", "Discrete(2)")
 	refused(t, "train --gym Sink-v0=lab:Plain", "Sink-v0 is taken")
 	refused(t, "eval --policy random --gym A=lab:Plain --gym B=lab:Plain", "choose one with --env")
+	refused(t, "envs --gym-timeout 1h --server "+startServer(t, scenario.Builtin()), "give it to wakegym serve")
 	refused(t, "train --gym A=lab:limited --envs 256", "max_session_bytes")
 	if workers := traces("worker"); len(workers) != 1 {
 		t.Errorf("the refusals started %v", workers)

@@ -1,6 +1,7 @@
 package gym
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -50,9 +51,9 @@ func TestShortSeedsKeepTheListsApart(t *testing.T) {
 func TestAReportKeepsTheEndsOfTracebackAndOutput(t *testing.T) {
 	var printed output
 	for range 100 {
-		printed.Write([]byte(strings.Repeat("noise\x1b", 1000)))
+		fmt.Fprint(&printed, strings.Repeat("noise\x1b", 1000))
 	}
-	printed.Write([]byte("last words"))
+	fmt.Fprint(&printed, "last words")
 	got := report("it raised\n"+strings.Repeat("frame\n", 5000)+"ValueError", printed.tail())
 	if len(got) > 4000 || !strings.HasPrefix(got, "it raised\n") || !strings.Contains(got, "ValueError\n") ||
 		!strings.HasSuffix(got, "last words") || strings.Contains(got, "\x1b") {

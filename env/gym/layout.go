@@ -60,10 +60,10 @@ func (d *description) observationFields() (fields env.Fields) {
 // actionFields gives each element a field of its own where their bounds differ.
 func (d *description) actionFields() (fields env.Fields) {
 	const help = "as the simulator takes it"
-	alike := func(bounds []float64) bool { return slices.Min(bounds) == slices.Max(bounds) }
+	differ := func(bounds []float64) bool { return slices.Min(bounds) != slices.Max(bounds) }
 	for _, s := range d.Action {
 		name := strings.TrimSuffix("action_"+s.Name, "_")
-		if len(s.Low) > 1 && !(alike(s.Low) && alike(s.High)) {
+		if len(s.Low) > 1 && (differ(s.Low) || differ(s.High)) {
 			for i := range s.Low {
 				fields = appendField(fields, env.FloatField(fmt.Sprint(name, "_", i), s.Low[i], s.High[i], help))
 			}

@@ -239,7 +239,8 @@ func TestAFaultFailsItsSlotAndLeavesNoProcess(t *testing.T) {
 	} {
 		l.must(p.Reset(env.Start{Seeds: []uint64{seed}}, out))
 		l.step(p, out)
-		l.checkText(fmt.Sprint(out.Failures), append(parts, fmt.Sprintf("Lab failed in step 1 after reset(seed=%d)", seed))...)
+		where := fmt.Sprintf("Lab failed in step 1 after reset(seed=%d)", seed)
+		l.checkText(fmt.Sprint(out.Failures), append(parts, where)...)
 		l.checkNoneLeft()
 	}
 }
@@ -309,7 +310,7 @@ func TestWhatCannotBeRunIsRefusedByName(t *testing.T) {
 		"Lab=lab:text":      "the observation['log'] is Text(",
 		"Lab=lab:missing":   "no function missing",
 		"Lab=missing:make":  "no module missing",
-		"Pendulm-v1":        "Did you mean: `Pendulum`?",
+		"Pendulus-v1":       "Did you mean: `Pendulum`?",
 	} {
 		t.Run(declaration, func(t *testing.T) {
 			t.Parallel()
