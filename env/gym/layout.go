@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -92,6 +93,8 @@ type layout struct {
 	spec env.Spec
 	// shortSeeds means that the simulator refuses a seed of 53 bits, or ignores its upper ones.
 	shortSeeds bool
+	// startTook is how long the first worker took to make its environment.
+	startTook time.Duration
 }
 
 func (l *layout) digest() string { return fmt.Sprint(l.identity(), l.shortSeeds) }
@@ -110,11 +113,12 @@ func fieldOf(key string) string {
 // probe starts the first worker, and leaves it idle. It takes one step, because an environment does not
 // declare its info.
 func (s *simulator) probe(ctx context.Context) (*layout, error) {
+	began := time.Now()
 	w, err := s.start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{description: w.description}
+	l := &layout{description: w.description, startTook: time.Since(began)}
 	l.spec = env.Spec{Observation: l.observationFields(), Action: l.actionFields(), Inexact: true}
 	var middle []float32
 	for _, field := range l.spec.Action {

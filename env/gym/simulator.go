@@ -73,7 +73,13 @@ func (s *simulator) spawn() (*worker, error) {
 
 // acquire is start, unless a worker is idle.
 func (s *simulator) acquire(ctx context.Context, l *layout) (*worker, error) {
-	if w := s.takeIdle(); w != nil {
+	// A client does not wait for its last batch to be closed, so a worker may be about to come free.
+	patience := time.Now().Add(min(l.startTook/10, time.Second))
+	w, othersBusy := s.takeIdle()
+	for ; w == nil && othersBusy && time.Now().Before(patience); w, othersBusy = s.takeIdle() {
+		time.Sleep(2 * time.Millisecond)
+	}
+	if w != nil {
 		return w, nil
 	}
 	w, err := s.start(ctx)
@@ -83,7 +89,7 @@ func (s *simulator) acquire(ctx context.Context, l *layout) (*worker, error) {
 	return w, err
 }
 
-func (s *simulator) takeIdle() *worker {
+func (s *simulator) takeIdle() (_ *worker, othersBusy bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.idle) > 0 {
@@ -91,11 +97,11 @@ func (s *simulator) takeIdle() *worker {
 		s.idle = slices.Delete(s.idle, 0, 1)
 		if !w.hasEnded() {
 			s.busy[w] = true
-			return w
+			return w, len(s.busy) > 1
 		}
 		s.ending.Go(w.close)
 	}
-	return nil
+	return nil, len(s.busy) > 0
 }
 
 // release takes back a worker that is sound.
