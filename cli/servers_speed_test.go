@@ -38,8 +38,14 @@ func serveOnCore(b *testing.B, core int) (url string) {
 // BenchmarkTwoServers steps a batch of Cylinder-v0 on a server with one core, and on two such. The client shares their
 // cores. The two take turns, so that both meet the same state of the machine.
 func BenchmarkTwoServers(b *testing.B) {
-	const slots, stepsPerTurn = 16, 10
 	first, second := serveOnCore(b, 0), serveOnCore(b, 1)
+	for _, slots := range []int{16, 64} {
+		b.Run(fmt.Sprint(slots), func(b *testing.B) { compareServers(b, first, second, slots) })
+	}
+}
+
+func compareServers(b *testing.B, first, second string, slots int) {
+	const stepsPerTurn = 10
 	var turns []func() time.Duration
 	for _, url := range []string{first, first + "," + second} {
 		e, err := client.Client{URL: url}.Make(env.Config{ID: "Cylinder-v0", Size: slots})
