@@ -13,6 +13,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/wakegym/wakegym/protocol/client"
 	"github.com/wakegym/wakegym/protocol/server"
 )
 
@@ -38,12 +39,8 @@ func (p *program) view(c *urfave.Context) error {
 	if err != nil {
 		return err
 	}
-	conn, err := p.connect(c)
-	if err != nil {
-		return err
-	}
-	defer conn.close()
 	s := &server.Server{Registry: p.registry, Token: rand.Text(), PageKey: rand.Text(), Log: slog.New(warningHandler{p})}
+	conn := &connection{Client: client.Client{Token: s.Token, Interrupt: c.Context}, envs: p.registry}
 	for i, name := range runNames(dirs) {
 		saved, err := p.readSaved(conn, &runDir{path: dirs[i], resuming: true})
 		if err != nil && len(dirs) == 1 {
@@ -58,12 +55,11 @@ func (p *program) view(c *urfave.Context) error {
 	if len(s.Saved) == 0 {
 		return errors.New("none of the runs can be read")
 	}
-	url, stop, err := s.Start()
-	if err != nil {
+	if conn.URL, conn.close, err = s.Start(); err != nil {
 		return err
 	}
-	defer stop()
-	fmt.Fprintf(p.stdout, "open %s/%s/ in a browser; Ctrl-C stops serving it\n", server.PageURL(url), s.PageKey)
+	defer conn.close()
+	fmt.Fprintf(p.stdout, "open %s/%s/ in a browser; Ctrl-C stops serving it\n", server.PageURL(conn.URL), s.PageKey)
 	<-c.Context.Done()
 	return nil
 }

@@ -154,10 +154,13 @@ func (b *Batch) report(steps int, now time.Duration) {
 		return
 	}
 	b.episodes += episodes
-	if r == nil || episodes > 0 {
+	if r == nil || episodes > 0 || r.mayClaim.Load() {
 		b.board.mu.Lock()
 		defer b.board.mu.Unlock()
 		r = b.run
+		if r.mayClaim.Load() {
+			b.board.claimRound(r)
+		}
 	}
 	began := r.active.get()
 	r.active.set(now)
@@ -185,6 +188,9 @@ func (b *Batch) Close(ending State) {
 
 	board.mu.Lock()
 	defer board.mu.Unlock()
+	if b.run.mayClaim.Load() {
+		board.claimRound(b.run)
+	}
 	if b.run.number == 0 && b.run.steps.Load() > 0 {
 		board.place(b.run, true)
 	}

@@ -28,6 +28,8 @@ type Board struct {
 	mu         sync.Mutex
 	runs       []*run // the oldest first
 	lastNumber int
+	// unclaimed holds the rounds that have just ended, and could belong to several runs.
+	unclaimed []*round
 }
 
 // New returns a board that lists only the saved runs.
@@ -89,8 +91,13 @@ type run struct {
 	ending                       State
 	// vacancies counts the batches of vacantSize slots that closed after one episode, and have no successor yet.
 	vacancies, vacantSize int
-	// hosts holds, until the run is listed, the others that may be waiting for it.
-	hosts []host
+	// hosts holds, until the run is listed, the others that have stood still since its turn began. It is in
+	// midEpisode if its first slot is.
+	hosts      []host
+	turn       time.Duration
+	midEpisode bool
+	// mayClaim means that an unclaimed round may be this run's.
+	mayClaim atomic.Bool
 	// lockstepChecked means that the batches which step together with this one have been merged.
 	lockstepChecked bool
 

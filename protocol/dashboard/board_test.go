@@ -175,8 +175,49 @@ func TestTwoValidationsAtOnceStayApart(t *testing.T) {
 				inner = tr.evaluate(env.FirstValidationSeed, 7, func() {})
 			}
 		})
+		time.Sleep(time.Second)
 		tr.expectPoints(tr.curves(1).Validation, 12, inner)
 		tr.expectPoints(tr.curves(2).Validation, 20, outer)
+	})
+}
+
+func TestTheTrainingThatGoesOnFirstClaimsAValidation(t *testing.T) {
+	simulate(t, func(tr traffic) {
+		first, second := tr.begin(2), tr.begin(2)
+		first.step(10)
+		second.step(5) // so it looks like the owner of the next validation
+		own := tr.evaluate(env.FirstValidationSeed, 12, func() {})
+		first.step(1)
+		other := tr.evaluate(env.FirstValidationSeed, 7, func() {})
+		second.step(1)
+		tr.expectPoints(tr.curves(1).Validation, 20, own)
+		tr.expectPoints(tr.curves(2).Validation, 10, other)
+	})
+}
+
+func TestAnEnvironmentThatPlaysWholeEpisodesInPausesJoinsItsTraining(t *testing.T) {
+	simulate(t, func(tr traffic) {
+		training, side := tr.beginMany(4), tr.make(env.Config{Size: 1, ManualReset: true})
+		for range 20 {
+			for range 200 {
+				stepEach(training, false)
+			}
+			time.Sleep(200 * time.Millisecond)
+			side.reset(env.Start{Options: []env.Values{{"end": 8}}})
+			side.finishEpisodes()
+		}
+		tr.expect("Training 1: training, 16160")
+	})
+}
+
+func TestALearnerThatStartsInAnothersPauseStaysApart(t *testing.T) {
+	simulate(t, func(tr traffic) {
+		tr.definition = envtest.Simulator(new(envtest.Usage))
+		first, second := tr.begin(1), tr.begin(1)
+		first.step(301)
+		second.step(301)
+		time.Sleep(3 * time.Second) // both update their networks
+		tr.expect("Training 1: training, 301", "Training 2: training, 301")
 	})
 }
 

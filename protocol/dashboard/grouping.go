@@ -14,8 +14,8 @@ const (
 	probation, longProbation = time.Second, 3 * time.Second
 	// lockstepSteps is the step at which a batch is compared with others. By then, independent agents have drifted.
 	lockstepSteps = 100
-	// handover is how soon after its last step an agent turns to another batch of its own.
-	handover = 100 * time.Millisecond
+	// handover is how soon after its last step an agent turns to another batch of its own, or back.
+	handover = 500 * time.Millisecond
 	// succession is how soon a batch that played one episode is followed by the next.
 	succession = 10 * time.Second
 	// afterlife is how long a closed run may still be tested.
@@ -40,7 +40,7 @@ type host struct {
 func (b *Board) hostsOf(r *run, passes func(*run) bool) (hosts []host) {
 	for _, other := range b.runs {
 		if other != r && !other.evaluation && other.client == r.client && other.env.ID == r.env.ID && passes(other) {
-			active := other.active.get()
+			active := max(other.active.get(), other.closed)
 			hosts = append(hosts, host{other, other.steps.Load(), active, other.validating.get() > active})
 		}
 	}
@@ -93,7 +93,7 @@ func (b *Board) begin(r *run, ready, now time.Duration) {
 	if r.number != 0 {
 		return
 	}
-	r.firstStep = now
+	r.firstStep, r.turn = now, now
 	for _, earlier := range slices.Backward(b.runs) {
 		if r.continues(earlier, now) {
 			earlier.vacancies = max(0, earlier.vacancies-1)
@@ -123,7 +123,12 @@ func (b *Board) observe(batch *Batch, now time.Duration) {
 	if r.number != 0 {
 		return
 	}
-	r.hosts = stillWaiting(r.hosts, r.firstStep)
+	// An agent's own batches take turns only between episodes, unless those are too short to tell.
+	const shortestEpisode = 5
+	if r.slots == 1 && !r.midEpisode && batch.steps.Load() > int64(shortestEpisode*batch.episodes) {
+		r.turn = now
+	}
+	r.hosts, r.midEpisode = stillWaiting(r.hosts, r.turn), batch.slots[0].stepped
 	if batch.steps.Load() == lockstepSteps {
 		b.mergeLockstep(r)
 	}
@@ -174,7 +179,8 @@ func (b *Board) place(r *run, closing bool) {
 			waiting = other
 		}
 	}
-	if len(r.batches) > 1 || r.training.total().episodes() == 0 {
+	thinking := r.slots == 1 && r.midEpisode && b.now()-r.active.get() > handover // as a learner does, and no evaluator
+	if len(r.batches) > 1 || r.training.total().episodes() == 0 || thinking {
 		waiting = nil
 	}
 	switch {

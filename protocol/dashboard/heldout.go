@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wakegym/wakegym/env"
@@ -9,8 +10,9 @@ import (
 // A round is one validation or test: a pass of some batch over held-out episodes. It has no entry, and ends
 // as a point on a curve of the training that stood still for it.
 type round struct {
-	firstSeed uint64
-	began     time.Duration
+	firstSeed    uint64
+	fingerprint  string
+	began, ended time.Duration
 	// hosts holds the trainings that it may belong to. If certain, there is one, which need not stand still.
 	hosts   []host
 	certain bool
@@ -20,10 +22,9 @@ type round struct {
 // A heldOutCurve is that of a run's validations, or of its tests.
 type heldOutCurve struct {
 	curve
-	// These describe the latest round.
-	steps     int64
-	firstSeed uint64
-	ended     time.Duration
+	// steps is the run's at the latest round. Another round there adds to it if it starts at nextSeed or later.
+	steps    int64
+	nextSeed uint64
 }
 
 // isHeldOut tells whether a seed is on the list for validation or for tests.
@@ -59,7 +60,10 @@ func (b *Batch) chooseRound(seed uint64, now time.Duration) {
 	if len(hosts) == 0 {
 		return // it is no part of a training, and gets an entry
 	}
-	b.round = &round{seed, now, hosts, trains || own.isNamed(), make(scores, len(b.ended))}
+	b.round = &round{
+		firstSeed: seed, fingerprint: own.env.Fingerprint, began: now,
+		hosts: hosts, certain: trains || own.isNamed(), scores: make(scores, len(b.ended)),
+	}
 	hosts[0].run.validating.set(now)
 }
 
@@ -77,35 +81,81 @@ func (r *round) add(ended scores, steps int, now time.Duration) {
 	}
 }
 
-// endRound gives the batch's round, if it has one, to its training.
+// endRound gives the batch's round, if it has one, to its training. If several have stood still for it,
+// the one that goes on first will claim it.
 func (b *Batch) endRound(now time.Duration) {
-	round := b.round
+	round, board := b.round, b.board
 	if round == nil {
 		return
 	}
 	b.round = nil
-	b.board.mu.Lock()
-	defer b.board.mu.Unlock()
-	whole := round.scores.episodes() > 0 && (b.evaluate == nil || round.scores.episodes() == b.evaluate.Episodes)
-	for _, h := range round.hosts {
-		r := h.run.merged()
-		r.validated = max(r.validated, r.validating.get())
-		r.validating.set(0)
-		c := &r.validation
-		if round.firstSeed >= env.FirstTestSeed {
-			c = &r.test
-		}
-		again := c.ended > 0 && c.steps == h.steps && round.firstSeed <= c.firstSeed
-		switch {
-		case !whole || r.env.Fingerprint != b.run.env.Fingerprint:
-		case again && c.ended > round.began:
-			continue // two trainings were validated at the same time
-		case again:
-			c.firstSeed = env.MaxSeed // the same episodes once more are another policy's, such as a baseline's
-		default:
-			c.add(h.steps, round.scores)
-			c.steps, c.firstSeed, c.ended = h.steps, round.firstSeed, now
-		}
+	board.mu.Lock()
+	defer board.mu.Unlock()
+	if len(round.hosts) == 0 {
 		return
+	}
+	likeliest := round.hosts[0].run.merged()
+	likeliest.validated = max(likeliest.validated, likeliest.validating.get())
+	likeliest.validating.set(0)
+	episodes := round.scores.episodes()
+	if episodes == 0 || b.evaluate != nil && episodes != b.evaluate.Episodes {
+		return
+	}
+	board.settleRounds(now)
+	round.ended = now
+	if round.certain || len(round.hosts) == 1 || len(likeliest.batches) == 0 {
+		round.giveTo(round.hosts[0])
+		return
+	}
+	board.unclaimed = append(board.unclaimed, round)
+	for _, h := range round.hosts {
+		h.run.merged().mayClaim.Store(true)
+	}
+}
+
+// claimRound gives a run that goes on the round that it has most likely been waiting for.
+func (b *Board) claimRound(r *run) {
+	r.mayClaim.Store(false)
+	best, bestRank := -1, maxHosts
+	for i, round := range b.unclaimed {
+		rank := slices.IndexFunc(round.hosts, func(h host) bool { return h.run.merged() == r })
+		if rank >= 0 && rank < bestRank {
+			best, bestRank = i, rank
+		}
+	}
+	if best >= 0 {
+		b.unclaimed[best].giveTo(b.unclaimed[best].hosts[bestRank])
+		b.unclaimed = slices.Delete(b.unclaimed, best, best+1)
+	}
+}
+
+// settleRounds gives each round that nobody has claimed in time to its likeliest host that is still waiting.
+func (b *Board) settleRounds(now time.Duration) {
+	b.unclaimed = slices.DeleteFunc(b.unclaimed, func(round *round) bool {
+		if now-round.ended < handover {
+			return false
+		}
+		round.hosts = stillWaiting(round.hosts, round.began)
+		if len(round.hosts) > 0 {
+			round.giveTo(round.hosts[0])
+		}
+		return true
+	})
+}
+
+// giveTo puts the round on its host's curve, unless it has played another problem.
+func (r *round) giveTo(h host) {
+	owner := h.run.merged()
+	c := &owner.validation
+	if r.firstSeed >= env.FirstTestSeed {
+		c = &owner.test
+	}
+	switch {
+	case owner.env.Fingerprint != r.fingerprint:
+	case c.nextSeed != 0 && c.steps == h.steps && r.firstSeed < c.nextSeed:
+		c.nextSeed = env.NoSeed // the same episodes once more are another policy's, such as a baseline's
+	default:
+		c.add(h.steps, r.scores)
+		c.steps, c.nextSeed = h.steps, r.firstSeed+1
 	}
 }

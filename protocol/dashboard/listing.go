@@ -84,6 +84,7 @@ func (b *Board) List(withCurves []int) Listing {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := b.now()
+	b.settleRounds(now)
 	for _, r := range slices.Clone(b.runs) {
 		if r.isDue(now) {
 			b.place(r, false)

@@ -3,6 +3,7 @@ package dashboard_test
 import (
 	"errors"
 	"fmt"
+	"image"
 	"io"
 	"strings"
 	"testing"
@@ -137,6 +138,49 @@ func TestASlowTaskThatSavesItsStateIsPickedUpWhereItIs(t *testing.T) {
 		a.expect("1:403")
 		if again := usage.Steps.Load() - 403; again != 1 {
 			t.Errorf("%d steps were played again", again)
+		}
+	})
+}
+
+// A photographed task takes 50 ms over each picture.
+type photographed struct {
+	env.Task
+	pictures *int
+}
+
+func (p photographed) Picture() (image.Image, error) {
+	*p.pictures++
+	time.Sleep(50 * time.Millisecond)
+	return image.NewRGBA(image.Rect(0, 0, 4, 4)), nil
+}
+
+func TestAnInexactTaskDrawsOnlyWhileItIsWatched(t *testing.T) {
+	simulate(t, func(tr traffic) {
+		pictures := 0
+		tr.client.Run = "watched"
+		tr.definition.Prepare = func(options env.Values, assets env.Assets) (env.Problem, error) {
+			counter, err := envtest.Counter().Prepare(options, assets)
+			p := env.NewProblem(counter.Spec, func() photographed { return photographed{counter.NewTask(), &pictures} })
+			p.Spec.Inexact, p.Drawable = true, true
+			return p, err
+		}
+		b := tr.make(env.Config{Size: 1, Options: env.Values{"max_steps": 7}})
+		b.reset(env.Start{Seeds: []uint64{1}})
+		b.step(8)
+		a := tr.watch(b)
+		a.expect("")
+		b.step(1)
+		moment, err := a.playback.Next()
+		must(t, err)
+		if pictures != 1 || moment.Episode.Saved.Steps != 2 ||
+			moment.Previous != "failure, time ran out, with return 7.0 in 7 steps" {
+			t.Errorf("after %d pictures it shows %+v", pictures, moment)
+		}
+		b.step(4500)
+		must(t, a.playback.Close())
+		b.step(4500)
+		if pictures < 10 || pictures > 12 {
+			t.Errorf("in 5 s of watching, it has drawn %d pictures", pictures)
 		}
 	})
 }

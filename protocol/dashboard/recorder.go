@@ -188,7 +188,10 @@ func (r *recorder) takePicture(tasks *pool.Pool, began time.Duration) {
 	now := r.board.now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.pictureErr, r.nextPicture = err, began+max(pictureTime, pictureShare*(now-began))
+	r.pictureErr, r.nextPicture = err, began+pictureTime
+	if r.picture != nil { // the first also pays for loading the simulator's graphics
+		r.nextPicture = max(r.nextPicture, began+pictureShare*(now-began))
+	}
 	if err == nil {
 		r.picture = &recording{Episode: episode, number: r.board.recordings.Add(1), ended: now}
 	}

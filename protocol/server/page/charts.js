@@ -19,6 +19,8 @@ const KEY = {
   test: "ring: test",
 };
 
+const tickText = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 5 }).format;
+
 const container = element("charts", HTMLElement);
 /** @type {Plot[]} */
 let plots = [];
@@ -39,7 +41,7 @@ function linesOf(shown, column) {
       if (points.length === 0) return [];
       const pale = kind === "training" && run.curves?.validation ? "70" : "";
       const style = {
-        training: { width: 1.25, points: { show: points.length === 1 } },
+        training: { width: 1.25, points: { show: points.length === 1, size: 4, fill: colour } },
         validation: { width: 2, points: { show: points.length < 60, size: 5, fill: colour } },
         test: { width: 0, points: { show: true, size: 11, width: 2 } },
       }[kind];
@@ -79,17 +81,20 @@ function newPlot(column, lines) {
   figure.append(title);
   const axis = { font: "13px system-ui, sans-serif", stroke: "#555", grid: { stroke: "#e6e6e6", width: 1 } };
   /** @param {number} value */
-  const tick = (value) => (column.percent ? `${short(100 * value)} %` : short(value));
+  const tick = (value) => (column.percent ? `${tickText(100 * value)} %` : tickText(value));
   /** @type {import("./third_party/uplot/uPlot.js").Options} */
   const options = {
     width: container.clientWidth,
     height: HEIGHT,
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
-    scales: { x: { time: false, range: (_plot, _least, most) => [0, 1.02 * most || 1] } },
+    scales: {
+      x: { time: false, range: (_plot, _least, most) => [0, 1.02 * most || 1] },
+      y: { range: (_plot, least, most) => (least || most ? Plot.rangeNum(least, most, 0.1, true) : [0, 1]) },
+    },
     axes: [
-      { ...axis, size: 30, space: 60, values: (_, ticks) => ticks.map((steps) => short(steps)) },
-      { ...axis, size: 58, values: (_, ticks) => ticks.map(tick) },
+      { ...axis, size: 30, space: 60, values: (_, ticks) => ticks.map((steps) => tickText(steps)) },
+      { ...axis, size: 64, values: (_, ticks) => ticks.map(tick) },
     ],
     series: [{}, ...lines.map(({ series }) => series)],
     hooks: { setCursor: [(plot) => say(pointed, readout(plot, column))] },

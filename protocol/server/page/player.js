@@ -5,7 +5,7 @@ import { Refusal, capitalised, duration, element, get, say, sleep } from "./comm
 /**
  * @typedef {import("./common.js").Run} Run
  * @typedef {{seed: number, step: number, return: string, ending: string, previous: string, age_seconds: number,
- *   png: string}} Frame
+ *   png: string, arrived: number}} Frame
  * @typedef {{over: true, reason: string}} LastLine
  */
 
@@ -68,7 +68,7 @@ async function receive(watched) {
         overAt = run?.steps ?? 0;
         explain(line.reason || (figure.hidden && queue.length === 0 ? "no episode of this run was kept" : ""));
         if (line.reason) streamDue = Infinity;
-      } else if (queue.push(line) > (line.ending ? BEHIND : FAR_BEHIND)) {
+      } else if (queue.push({ ...line, arrived: performance.now() }) > (line.ending ? BEHIND : FAR_BEHIND)) {
         break;
       }
     }
@@ -85,6 +85,16 @@ async function receive(watched) {
  * @param {Run} shown
  * @param {Frame} frame
  */
+function sayOrigin(shown, frame) {
+  const age = frame.age_seconds + (performance.now() - frame.arrived) / 1000;
+  const live = `Seed ${frame.seed}${age >= 1 ? `, played ${duration(age)} ago` : ""}`;
+  say("origin", shown.saved ? `Test episode ${frame.seed - FIRST_TEST_SEED}, by the saved policy` : live);
+}
+
+/**
+ * @param {Run} shown
+ * @param {Frame} frame
+ */
 async function show(shown, frame) {
   const image = await createImageBitmap(new Blob([Uint8Array.from(atob(frame.png), (byte) => byte.charCodeAt(0))]));
   if (run?.number === shown.number) {
@@ -94,8 +104,7 @@ async function show(shown, frame) {
     say("moment", `Step ${frame.step}, return ${frame.return}`);
     say("ending", capitalised(frame.ending) || (frame.previous && `The episode before: ${frame.previous}`));
     if (shown.saved) episode = frame.seed - FIRST_TEST_SEED;
-    const age = frame.age_seconds >= 1 ? `, played ${duration(frame.age_seconds)} ago` : "";
-    say("origin", shown.saved ? `Test episode ${episode}, by the saved policy` : `Seed ${frame.seed}${age}`);
+    sayOrigin(shown, frame);
     if (streamDue !== Infinity) say("notice", "");
     figure.hidden = false;
   }
@@ -115,12 +124,14 @@ function stop() {
 export function play(chosen, answers) {
   const changed = chosen?.number !== run?.number;
   [run, reachable] = [chosen, answers];
+  const kept = chosen && lastFrames.get(chosen.number);
   if (changed) {
     stop();
     [paused, figure.hidden] = [false, true];
     say("notice", "");
-    const kept = chosen && lastFrames.get(chosen.number);
     if (kept && !answers) void show(chosen, kept);
+  } else if (kept) {
+    sayOrigin(chosen, kept);
   }
   if (!answers && figure.hidden) say("notice", "");
   next.hidden = !chosen?.saved;

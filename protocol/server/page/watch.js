@@ -11,7 +11,7 @@ import { forgetAllBut, play } from "./player.js";
 
 const [POLL_MS, PATIENCE_MS] = [1000, 5000];
 const UNAUTHORIZED = 401;
-/** The chosen run has the first. There are as many as can be told apart. */
+/** As many runs can be compared as there are colours that can be told apart. */
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#111111", "#e69f00", "#56b4e9", "#8e24aa"];
 /** Each poll also fetches this many other runs' curves, so that the page has them if the server goes. */
 const SPARE_CURVES = 4;
@@ -135,13 +135,16 @@ function latest(run, kind, count = Infinity) {
 }
 
 /** @param {Run} run */
+const stepsOf = (run) => (run.steps === 1 ? "step" : "steps");
+
+/** @param {Run} run */
 function showSummary(run) {
   say("name", run.name);
   say("setup", [`${run.env} ${run.options}`.trim(), run.detail].filter(Boolean).join("; "));
   showState(element("state", HTMLElement), run);
   const moving = run.steps_per_second > 0 && run.state !== "paused";
   const speed = moving ? `, ${short(run.steps_per_second)} steps/s` : "";
-  say("progress", `${run.steps.toLocaleString("en")} steps in ${duration(run.seconds)}${speed}`);
+  say("progress", `${run.steps.toLocaleString("en")} ${stepsOf(run)} in ${duration(run.seconds)}${speed}`);
   const scores = [
     ["Test", latest(run, "test")],
     ["Latest validation", latest(run, "validation")],
@@ -164,19 +167,22 @@ function render() {
     say(setup, `${run.env} ${run.options}`);
     showState(state, run);
     const headline = latest(run, "test", 1) || latest(run, "validation", 1) || latest(run, "training", 1);
-    say(progress, [`${short(run.steps)} steps`, headline].filter(Boolean).join(", "));
+    say(progress, [`${short(run.steps)} ${stepsOf(run)}`, headline].filter(Boolean).join(", "));
   }
+  const inOrder = [...runs.values()].filter((run) => shown.includes(run));
+  /** @param {Run} run */
+  const colourOf = (run) => COLOURS[inOrder.indexOf(run)] ?? "";
   const others = [...runs.values()].filter((run) => run !== chosen);
   for (const [run, label] of fill("others", others, newCheckbox)) {
     const checked = shown.includes(run);
     Object.assign(label.children[0], { checked, disabled: !checked && shown.length === COLOURS.length });
     say(label.children[1], ` ${run.name}`);
-    label.style.borderColor = COLOURS[shown.indexOf(run)] ?? "";
+    label.style.borderColor = colourOf(run);
   }
   element("comparison", HTMLElement).hidden = others.length === 0;
-  element("name", HTMLElement).style.color = shown.length > 1 ? COLOURS[0] : "";
+  element("name", HTMLElement).style.color = shown.length > 1 ? colourOf(chosen) : "";
   showSummary(chosen);
-  drawCurves(shown.map((run, i) => ({ run, colour: COLOURS[i] })));
+  drawCurves(shown.map((run) => ({ run, colour: colourOf(run) })));
 }
 
 /** @param {Listing} listing */
