@@ -119,6 +119,33 @@ func TestViewOpensTheRunsOfTheFirstRelease(t *testing.T) {
 	}
 }
 
+func TestViewSaysWhichEncoderOrSimulatorARunNeeds(t *testing.T) {
+	dir := t.TempDir()
+	encoder := "mine=" + releasedSamples + "/encoder.safetensors"
+	for name, flags := range map[string]string{"own": " --set encoder=mine --encoder " + encoder, "builtin": ""} {
+		line := "train --set observe=latent --set max_steps=5" + flags + brief + " --out"
+		if _, _, err := try(t, line, filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.CopyFS(filepath.Join(dir, "gym"), os.DirFS(releasedSamples+"/ppo")); err != nil {
+		t.Fatal(err)
+	}
+	result := filepath.Join(dir, "gym", "result.json")
+	write(t, result, strings.ReplaceAll(string(contents(t, result)), "Vortex-v0", "Pendulum-v1"))
+
+	page := viewing(t, dir)
+	runs := viewedRuns(t, page)
+	for name, want := range map[string]string{"builtin": `{"seed"`, "own": "--encoder mine=FILE", "gym": "view --gym"} {
+		if got := firstFrame(t, page, runs[name]); !strings.Contains(got, want) || runs[name].Curves.Validation == nil {
+			t.Errorf("%s plays as %q, with the curves %v", name, got, runs[name].Curves)
+		}
+	}
+	if got := firstFrame(t, viewing(t, dir, "--encoder", encoder), runs["own"]); !strings.HasPrefix(got, `{"seed"`) {
+		t.Errorf("with its encoder, the run plays as %q", got)
+	}
+}
+
 func TestViewReadsCurvesThatASpreadsheetHasSaved(t *testing.T) {
 	dir := t.TempDir()
 	table := string(contents(t, releasedSamples+"/ppo/metrics.csv"))

@@ -103,7 +103,8 @@ func (b *Batch) endRound(now time.Duration) {
 	}
 	board.settleRounds(now)
 	round.ended = now
-	if round.certain || len(round.hosts) == 1 || len(likeliest.batches) == 0 {
+	goneOn := len(likeliest.batches) == 0 || likeliest.active.get() > round.began
+	if round.certain || len(round.hosts) == 1 || goneOn {
 		round.giveTo(round.hosts[0])
 		return
 	}

@@ -65,7 +65,7 @@ export const short = new Intl.NumberFormat("en", { notation: "compact", maximumS
 
 /** @param {number} seconds */
 export function duration(seconds) {
-  if (seconds < 100) return `${seconds.toFixed(seconds < 1 ? 1 : 0)} s`;
+  if (seconds < 100) return `${seconds.toFixed(seconds < 1 ? 2 : 0)} s`;
   return seconds < 6000 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 

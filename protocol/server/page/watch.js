@@ -171,16 +171,18 @@ function render() {
   }
   const inOrder = [...runs.values()].filter((run) => shown.includes(run));
   /** @param {Run} run */
-  const colourOf = (run) => COLOURS[inOrder.indexOf(run)] ?? "";
+  const colourOf = (run) => COLOURS[inOrder.indexOf(run)];
   const others = [...runs.values()].filter((run) => run !== chosen);
   for (const [run, label] of fill("others", others, newCheckbox)) {
     const checked = shown.includes(run);
     Object.assign(label.children[0], { checked, disabled: !checked && shown.length === COLOURS.length });
     say(label.children[1], ` ${run.name}`);
-    label.style.borderColor = colourOf(run);
   }
   element("comparison", HTMLElement).hidden = others.length === 0;
-  element("name", HTMLElement).style.color = shown.length > 1 ? colourOf(chosen) : "";
+  for (const [run, key] of fill("colours", shown.length > 1 ? inOrder : [], () => document.createElement("span"))) {
+    say(key, run.name);
+    key.style.borderColor = colourOf(run);
+  }
   showSummary(chosen);
   drawCurves(shown.map((run) => ({ run, colour: colourOf(run) })));
 }
