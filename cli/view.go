@@ -60,7 +60,7 @@ func (p *program) view(c *urfave.Context) error {
 	}
 	defer conn.close()
 	fmt.Fprintf(p.stdout, "open %s/%s/ in a browser; Ctrl-C stops serving it\n", server.PageURL(conn.URL), s.PageKey)
-	<-c.Context.Done()
+	<-c.Done()
 	return nil
 }
 

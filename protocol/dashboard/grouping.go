@@ -186,7 +186,7 @@ func (b *Board) place(r *run, closing bool) {
 	switch {
 	case waiting != nil && closing:
 		// The training stood still for the whole life of this batch, so it was a validation on ordinary seeds.
-		waiting.validation.curve.add(waiting.steps.Load(), r.training.total())
+		waiting.validation.add(waiting.steps.Load(), r.training.total())
 	case waiting != nil && r.slots == 1:
 		b.merge(r, waiting)
 	case !r.isOfSingleSlots() || !b.mergeWorkers(r):
