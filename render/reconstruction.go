@@ -69,7 +69,8 @@ func Reconstructions(title string, l Lattice, channels []Reconstruction) ([]byte
 		misses := floats.SubTo(make([]float64, len(c.Truth)), c.Estimate, c.Truth)
 		spread := fittedScale("", misses)
 		missScale := colourScale{quantity: "error", span: math.Abs(spread.centre) + spread.span}
-		tiles = append(tiles, truth, l.tile(c.Name+", decoded", scale, c.Estimate), l.tile("decoded − true", missScale, misses))
+		tiles = append(tiles,
+			truth, l.tile(c.Name+", decoded", scale, c.Estimate), l.tile("decoded − true", missScale, misses))
 	}
 	return drawSheet(title, tiles, 3)
 }

@@ -85,7 +85,7 @@ func (s *sheet) caption(text string, left, right, top float64) float64 {
 	return float64(len(lines)) * s.lineHeight()
 }
 
-// cell returns the sides of a column's pictures. If the tiles share their y axis, only the first column has room for it.
+// cell returns the sides of a column's pictures. A shared y axis stands before the first column alone.
 func (s *sheet) cell(column int, sharedAxis bool) (left, right float64) {
 	gap := tileGap * s.em
 	if !sharedAxis {

@@ -106,9 +106,7 @@ func define(id, summary string, defaults settings) env.Definition {
 		return flow.LoadPinball(ctx, flow.Monitor{})
 	})
 	d.Medium = func() *env.Medium { return new(newMedium(usualLimits())) }
-	d.Baselines = map[string]env.Baseline{"straight": {Act: headStraight, For: func(spec env.Spec) func(obs, action []float32) {
-		return straightFor(spec, defaults)
-	}}}
+	d.Baselines = map[string]env.Baseline{"straight": {Act: headStraight, For: defaults.straightFor}}
 	d.Reference = "straight"
 	return d
 }

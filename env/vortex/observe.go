@@ -20,6 +20,11 @@ func newFlowObservation(options settings, top limits) flowObservation {
 	velocity := env.FloatField("velocity", -speed, speed, "the flow's "+components+" at the swimmer", 2)
 	switch options.Observe {
 	case "velocity":
+		if options.Frame != egocentric { // the usual case is spared a test at every step
+			return flowObservation{env.Fields{velocity}, func(s *swimmer, obs []float32) {
+				obs[0], obs[1] = float32(s.now.u), float32(s.now.v)
+			}}
+		}
 		return flowObservation{env.Fields{velocity}, func(s *swimmer, obs []float32) {
 			obs[0], obs[1] = s.inFrame(s.now.u, s.now.v)
 		}}
@@ -75,7 +80,7 @@ func (s *swimmer) Observe(obs []float32, info []float64) {
 }
 
 func (s *swimmer) ObserveBlind(obs []float32, info []float64) {
-	obs[0], obs[1] = s.inFrame(s.targetX-s.now.x, s.targetY-s.now.y)
+	obs[0], obs[1] = float32(s.targetX-s.now.x), float32(s.targetY-s.now.y)
 	if s.Position {
 		obs[2], obs[3] = float32(s.now.x), float32(s.now.y)
 	}
@@ -86,10 +91,15 @@ func (s *swimmer) ObserveBlind(obs []float32, info []float64) {
 	info[1], info[2] = s.now.x, s.now.y
 	info[3] = s.phase(s.now.t)
 	info[4], info[5] = s.now.u, s.now.v
+	if !s.oriented {
+		return
+	}
+	if s.bodyFrame {
+		obs[0], obs[1] = s.inFrame(s.targetX-s.now.x, s.targetY-s.now.y)
+	} else {
+		obs[s.blindSize-2], obs[s.blindSize-1] = float32(s.ahead[0]), float32(s.ahead[1])
+	}
 	if s.turns {
 		info[6] = s.now.heading
-	}
-	if s.oriented && !s.bodyFrame {
-		obs[s.blindSize-2], obs[s.blindSize-1] = float32(s.ahead[0]), float32(s.ahead[1])
 	}
 }

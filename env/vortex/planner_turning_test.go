@@ -54,7 +54,8 @@ func TestAPlanByTurnRateMayBeginAtAnyStep(t *testing.T) {
 		s.Step([]float32{action})
 	}
 	if !s.success || taken+len(rest.Actions) > len(whole.Actions)+1 {
-		t.Errorf("the plan takes %d steps, and its rest %d; success is %v", len(whole.Actions), len(rest.Actions), s.success)
+		t.Errorf("the plan takes %d steps, and its rest %d; success is %v",
+			len(whole.Actions), len(rest.Actions), s.success)
 	}
 }
 

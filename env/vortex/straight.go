@@ -12,7 +12,8 @@ func headStraight(obs, action []float32) {
 }
 
 // straightFor returns the policy that heads for the target, or turns towards it as fast as it may.
-func straightFor(spec env.Spec, defaults settings) func(obs, action []float32) {
+// The receiver holds the defaults.
+func (s settings) straightFor(spec env.Spec) func(obs, action []float32) {
 	if spec.Options["steering"] != byTurnRate {
 		return headStraight
 	}
@@ -22,7 +23,7 @@ func straightFor(spec env.Spec, defaults settings) func(obs, action []float32) {
 		}
 		return otherwise
 	}
-	widest := setting("max_turn_rate", defaults.MaxTurnRate) * setting("time_step", defaults.TimeStep)
+	widest := setting("max_turn_rate", s.MaxTurnRate) * setting("time_step", s.TimeStep)
 	heading := spec.Observation.Offset("heading")
 	angleAt := func(obs []float32) float64 { return math.Atan2(float64(obs[1]), float64(obs[0])) }
 	return func(obs, action []float32) {

@@ -39,19 +39,19 @@ func (s *swimmer) Reset(seed uint64, options env.Values) {
 	s.before = state{x: x, y: y, t: max(s.now.t-s.TimeStep, s.earliest)}
 	s.distance = s.distanceFrom(s.now)
 	s.success = false
-	s.face(&motion{state: s.now})
+	s.ahead = [2]float64{}
+	if s.oriented {
+		s.face(0)
+	}
 }
 
-// face sets ahead after a motion.
-func (s *swimmer) face(w *motion) {
-	switch {
-	case !s.oriented:
-		s.ahead[0], s.ahead[1] = w.strokeU, w.strokeV
-	case s.turns:
-		s.ahead[1], s.ahead[0] = math.Sincos(w.heading)
-	default:
-		s.ahead[1], s.ahead[0] = math.Sincos(math.Pi * (1 + math.Remainder(float64(w.action), 2)))
+// face points an oriented swimmer along its heading, which is the action's unless it steers by turn rate.
+func (s *swimmer) face(action float32) {
+	heading := s.now.heading
+	if !s.turns {
+		heading = math.Pi * (1 + math.Remainder(float64(action), 2))
 	}
+	s.ahead[1], s.ahead[0] = math.Sincos(heading)
 }
 
 // firstHeading draws a heading, unless one is given, for a swimmer that steers by turn rate.
@@ -119,6 +119,9 @@ func (s *swimmer) finishStep(w *motion) env.Outcome {
 	s.before = s.now
 	s.now = w.state
 	s.distance = distance
-	s.face(w)
+	s.ahead[0], s.ahead[1] = w.strokeU, w.strokeV
+	if s.oriented {
+		s.face(w.action)
+	}
 	return env.Outcome{Reward: reward, Terminated: s.success || w.exited, Truncated: w.t > s.lastStep}
 }

@@ -134,7 +134,8 @@ func TestATurningStepFollowsTheFlowPlusTheStroke(t *testing.T) {
 }
 
 func TestObservationsOfATurningSwimmer(t *testing.T) {
-	// The swimmer faces +y, so its left is −x. The flow there is (0.1, 0.2), and changes by (−0.1, −0.25) to the left.
+	// The swimmer faces +y, so its left is −x. The flow there is (0.1, 0.2), and
+	// changes by (−0.1, −0.25) to the left.
 	for _, c := range []struct {
 		options env.Values
 		want    []float64
