@@ -197,5 +197,6 @@ func (g *budgetGuard) addValidation(score evaluation.Score, spec env.Spec) {
 		score.FirstSeed == last.FirstSeed+uint64(last.Episodes) {
 		curve, score = curve[:n-1], evaluation.Join(spec.AllMetrics(), []evaluation.Score{last, score})
 	}
-	g.training.Curve, g.validated = append(curve, validation{g.training.Steps, score.Summary}), score
+	curve = append(curve, validation{g.training.Steps, score.Summary})
+	g.training.Curve, g.validated = curve, score
 }

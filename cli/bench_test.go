@@ -214,7 +214,8 @@ func TestAnOutsideAgentPlaysEachTestOfASweepAfterOneTraining(t *testing.T) {
 	write(t, "suite.toml", strings.NewReplacer("20000", "400", "seeds = 2", "seeds = 1", `, "planner"`, "",
 		`"phase" }`, "'phase' }\neval_sweep = { swim_speed = [0.5, 1] }").Replace(string(contents(t, "suite.toml"))))
 	t.Setenv("ONE_TEST", "1")
-	if stdout, _, err := try(t, "bench suite.toml --out run"); err == nil || !strings.Contains(stdout, "must play a test") {
+	stdout, _, err := try(t, "bench suite.toml --out run")
+	if err == nil || !strings.Contains(stdout, "must play a test") {
 		t.Errorf("got %v and\n%s", err, stdout)
 	}
 	t.Setenv("ONE_TEST", "")
