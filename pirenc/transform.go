@@ -68,6 +68,9 @@ func (m *Model) Problem(array *sensor.Array, estimate bool, command string) (env
 	p := env.Wrap(array.Problem(), s.spec, s.wrap)
 	p.Digest = strings.TrimSpace(m.Digest() + " " + p.Digest)
 	p.Bytes += 4 * (m.keptSize() + m.Latent + s.estimated)
+	for _, net := range m.nets { // about one scratch, of which a mix has one for each variant
+		p.SharedBytes += 4 * env.MaxGroup * net.WorkspaceValues()
+	}
 	return p, nil
 }
 

@@ -165,16 +165,17 @@ func TestAMixIsTunedForItsMiddleValue(t *testing.T) {
 
 // BenchmarkVary steps mixes of 2 to 1,000 combinations beside the plain task.
 func BenchmarkVary(b *testing.B) {
-	const tenths = "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,1"
+	const fifths, tenths = "0.2,0.4,0.6,0.8,1", "0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,1"
 	for name, makeEnv := range map[string]maker{"local": pool.Local(scenario.Builtin()), "loopback": serve(b)} {
 		for _, observe := range []string{"velocity", "latent"} {
 			for i, varied := range []string{
 				"", "step_cost=0.1,0.2", "step_cost=0.1,0.2,0.3 swim_speed=0.7,0.8,0.9 max_steps=90,100,110",
+				"step_cost=" + fifths + " distance_cost=" + fifths + " exit_cost=" + fifths,
 				"step_cost=" + tenths + " distance_cost=" + tenths + " exit_cost=" + tenths,
 			} {
 				d, options := parsed(b, "Vortex-v0 observe="+observe+" vary "+varied)
 				for _, size := range []int{256, 1024} {
-					variants := []int{1, 2, 27, 1000}[i]
+					variants := []int{1, 2, 27, 125, 1000}[i]
 					b.Run(fmt.Sprintf("%s/%s/variants=%d/batch=%d", name, observe, variants, size), func(b *testing.B) {
 						e, out, _ := startWith(b, makeEnv, d.ID, options, size)
 						stepAtRandom(b, e, out)
