@@ -132,7 +132,7 @@ func panicAfter(steps int) func() {
 	}
 }
 
-func TestThePagePlaysEveryStepOfAFinishedRunsLastEpisode(t *testing.T) {
+func TestThePagePlaysAFinishedRunsLastEpisodeAsRenderDrawsIt(t *testing.T) {
 	url, _ := start(t, &server.Server{Registry: scenario.Builtin()})
 	options := env.Values{"max_steps": 3}
 	watched, out := begin(t, client.Client{URL: url}, "Vortex-v0", options, 7, 8)
@@ -150,24 +150,24 @@ func TestThePagePlaysEveryStepOfAFinishedRunsLastEpisode(t *testing.T) {
 	twin, err := client.Client{URL: url}.Make(env.Config{ID: "Vortex-v0", Options: options, Size: 2, ManualReset: true})
 	must(t, err)
 	must(t, twin.Reset(env.Start{Seeds: []uint64{7, 8}}, out))
-	lines, sum := json.NewDecoder(stream), 0.0
-	for step := range 4 {
+	// On a slow machine, the page skips steps to keep up.
+	for lines, step, sum := json.NewDecoder(stream), 0, 0.0; step < 3; {
 		var frame struct {
 			Seed, Step     int
 			Return, Ending string
 			PNG            []byte
 		}
 		must(t, lines.Decode(&frame))
+		for ; step < frame.Step; step++ {
+			must(t, twin.Step(actions(step), nil, out))
+			sum += float64(out.Reward[0])
+		}
 		picture, err := twin.(client.Renderer).Render(protocol.View{Width: 720, Format: protocol.PNG, Legend: true})
 		must(t, err)
 		if frame.Seed != 7 || frame.Step != step || (frame.Ending == "failure, time ran out") != (step == 3) ||
 			frame.Return != fmt.Sprintf("%.1f", sum) || !bytes.Equal(frame.PNG, picture.Image) {
-			t.Fatalf("frame %d is step %d of seed %d with return %s, or is not what render draws",
+			t.Fatalf("at step %d, the page shows step %d of seed %d with return %s, or not what render draws",
 				step, frame.Step, frame.Seed, frame.Return)
-		}
-		if step < 3 {
-			must(t, twin.Step(actions(step), nil, out))
-			sum += float64(out.Reward[0])
 		}
 	}
 	twin.Close()
