@@ -12,10 +12,11 @@ func tuned(id string) map[string]env.Values {
 				"steps": 25e6, "envs": 512, "batch_size": 2048, "epochs": 2, "hidden": []int{64, 64, 64},
 				"gamma": 0.98, "gae_lambda": 0.85, "entropy": 0.04, "validation_episodes": 1000,
 			},
-			// Local readings leave most of the state hidden, so one-step targets mislead.
+			// Local readings leave most of the state hidden, so one-step targets mislead. Success keeps wandering
+			// by a few points as the policy changes, so it is validated often.
 			"sac": {
-				"steps": 5e6, "envs": 128, "hidden": []int{64, 64, 64},
-				"gamma": 0.98, "n_step": 8, "validation_episodes": 500,
+				"steps": 10e6, "envs": 128, "hidden": []int{64, 64, 64}, "learning_rate": 3e-3, "target_entropy": -2,
+				"gamma": 0.98, "n_step": 8, "validations": 250, "validation_episodes": 1000,
 			},
 			"pir": {
 				"steps": 30000, "fitted_readings": 32, "learning_rate": 3e-3,
