@@ -25,7 +25,7 @@ func (conn *connection) migrateSplit(stored env.Identity) env.Identity {
 	return stored
 }
 
-// carriedOptions returns the options of a stored policy for an environment. Another than its own gets those that it has.
+// carriedOptions returns a stored policy's options for an environment. Another than its own gets those that it has.
 func carriedOptions(stored env.Identity, to env.Listing) env.Values {
 	options := stored.Options
 	for _, name := range stored.Options.Names() {

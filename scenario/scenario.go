@@ -13,10 +13,7 @@ import (
 func Builtin() env.Registry {
 	registry := env.Registry{vortex.Feng(), vortex.Gunnarson(), vortex.Chaos(), sink.Definition(), cylinder.Definition()}
 	for i, d := range registry {
-		d.Tuned = tuned(d.ID)
-		if d.ID == "Cylinder-v0" {
-			d.Retune = retuneCylinder
-		}
+		d.Tuned, d.Retune = tuned(d.ID), retune(d.ID)
 		registry[i] = withEmbedded(assemble(d))
 	}
 	return registry

@@ -73,6 +73,30 @@ func tuned(id string) map[string]env.Values {
 	return nil
 }
 
+// retune returns the function by which a built-in environment's tuned settings follow its options, or nil.
+func retune(id string) func(agent string, options env.Values) env.Values {
+	switch id {
+	case "Vortex400-v0", "VortexChaos-v0":
+		return retuneSwimmer
+	case "Cylinder-v0":
+		return retuneCylinder
+	}
+	return nil
+}
+
+// retuneSwimmer lengthens PPO's horizon for a swimmer that steers by turn rate in short steps. Its action is clipped,
+// so a large entropy bonus would raise the exploration without end.
+func retuneSwimmer(agent string, options env.Values) env.Values {
+	timeStep, given := options["time_step"].(float64)
+	if agent != "ppo" || options["steering"] != "turn_rate" || !given || timeStep >= 0.2 {
+		return nil
+	}
+	return env.Values{
+		"steps": 15e6, "envs": 128, "rollout": 128, "gamma": 0.995, "gae_lambda": 0.97, "entropy": 0.01,
+		"validation_episodes": 300,
+	}
+}
+
 // retuneCylinder shortens SAC's horizon as the Reynolds number rises. At low ones the drag falls slowly, as the wake
 // lengthens. At high ones it answers within a few steps, and later rewards are mostly noise.
 func retuneCylinder(agent string, options env.Values) env.Values {

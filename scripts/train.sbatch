@@ -26,6 +26,7 @@ serve_flags=() train_flags=()
 while (($#)); do
 	case $1 in
 	--server* | --token-file* | --ca-file* | --allow-cleartext*) fail "${1%%=*} is for this script to set" ;;
+	--max-failures*) train_flags+=("$1") ;;
 	--flow=* | --encoder=* | --gym=* | --gym-*=* | --max-*=*) serve_flags+=("$1") ;;
 	--flow | --encoder | --gym | --gym-* | --max-*)
 		(($# > 1)) || fail "$1 needs a value"

@@ -52,7 +52,7 @@ type feed struct {
 	batch *dashboard.Batch
 }
 
-func newFeed(_ int64, problem env.Problem, config env.Config, tasks *pool.Pool) *feed {
+func newFeed(problem env.Problem, config env.Config, tasks *pool.Pool) *feed {
 	return &feed{problem: problem, config: config, pool: tasks}
 }
 

@@ -199,7 +199,7 @@ func (s *session) make(config env.Config) (any, error) {
 	}
 	s.batch, s.footprint, s.out = batch, needs, env.NewBatch(batch)
 	s.problem, s.pool = problem, tasks
-	s.feed = newFeed(s.number, problem, config, tasks)
+	s.feed = newFeed(problem, config, tasks)
 	s.feeds.add(s.feed)
 	s.log.Info("batch made", "env", batch.Spec().String(), "num_envs", config.Size, "memory_bytes", needs.total())
 	return protocol.Made{Spec: batch.Spec(), Size: batch.Size()}, nil

@@ -91,6 +91,9 @@ func FuzzSession(f *testing.F) {
 		script([]byte{0}, []byte{3}, encoded(f, request), []byte{5})
 	}
 	for _, d := range registry {
+		if _, err := d.Problem(nil); err != nil { // solving a flow would pass the fuzzer's limit on one input
+			f.Fatal(err)
+		}
 		for _, o := range d.Options {
 			options := env.Values{o.Name: o.Default}
 			if len(o.When) > 0 {
