@@ -121,7 +121,8 @@ func checkBound(t *testing.T, episodes int) {
 	p, bound := newTask(t, nil), 0.0
 	for episode := range uint64(episodes) {
 		p.Reset(env.FirstTestSeed+episode, nil)
-		bound -= p.CostScale * p.TimeStep * leastCost(p.solveResponses(t.Context(), 2*planIntervals, p.Grid), 60) / float64(episodes)
+		responses := p.solveResponses(t.Context(), 2*planIntervals, p.Grid)
+		bound -= p.CostScale * p.TimeStep * leastCost(responses, 60) / float64(episodes)
 	}
 	got := meanPlanned(p, 1, episodes)
 	t.Logf("%d episodes: the plans return %.3f, and none can beat %.3f: a gap of %.2f %%",
