@@ -96,3 +96,17 @@ func TestCellsOfFormat1OnARecordOpenAsUnsplit(t *testing.T) {
 	}
 	expect(t, run.RunCell(t.Context(), 1, io.Discard), "")
 }
+
+func TestCellsOfFormat1OpenAfterTheirDefaultsHaveChanged(t *testing.T) {
+	dir := t.TempDir()
+	expect(t, os.CopyFS(dir, os.DirFS("testdata/format1-defaults")), "")
+	text, err := os.ReadFile(filepath.Join(dir, "suite.toml"))
+	expect(t, err, "")
+	run := recordRun(t, dir, string(text))
+	if missing, err := run.Missing(); err != nil || missing != nil {
+		t.Fatalf("missing: %v, %v", missing, err)
+	}
+	holds(t, report(t, run), "=256, where this program has 512")
+	_, err = recordRun(t, dir, strings.Replace(string(text), "seeds = 1", "seeds = 2", 1)).Missing()
+	expect(t, err, "never mixed")
+}

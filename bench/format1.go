@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -18,6 +19,17 @@ type format1File struct {
 
 func (r *Result) isFormat1() bool { return r != nil && r.FormatVersion == 1 }
 
+// formerDefaults returns the defaults of 0.1.0 that have changed since, for the settings that a method leaves open.
+func (c *compiler) formerDefaults(m *method) env.Values {
+	if m.definition.ID != "Vortex400-v0" || m.algorithm.Name != "sac" {
+		return nil
+	}
+	return env.Values{
+		"envs": 128, "batch_size": 256, "buffer_size": 1_000_000, "learning_rate": 2e-3, "target_entropy": -2.5,
+		"gamma": 0.98, "validations": 20, "validation_episodes": c.scaled(500),
+	}.Without(m.settings.Names()...)
+}
+
 // format1Key returns the key that a cell has in format 1.
 func (s *Suite) format1Key(c *Cell) string {
 	m := c.method
@@ -27,7 +39,7 @@ func (s *Suite) format1Key(c *Cell) string {
 		}
 		return spec.Fingerprint
 	}
-	resolved, _ := m.algorithm.Options.Resolve(m.settings)
+	resolved, _ := m.algorithm.Options.Resolve(m.settings.With(m.formerly))
 	episodes := fmt.Sprintf("{%d %d}", c.episodes.FirstSeed, c.episodes.Episodes)
 	return shortHash(fmt.Sprintf("%s %s %d %s %s %s %q %d", fingerprint(m.train.Spec), fingerprint(m.test.Spec),
 		m.steps, episodes, m.algorithm.Name, m.algorithm.WithoutOff(resolved), m.command, c.seed))
@@ -75,10 +87,18 @@ func (c *Cell) posed(result *Result) problems {
 	return problems{unsplit(c.method.train), unsplit(c.method.test)}
 }
 
-// checkUnsplit refuses to add cells on a split record to such cells, whose test episodes are others.
-func (r Run) checkUnsplit(results map[*Cell]*Result) error {
+// checkFormat1 refuses to add cells to such cells on a split record, whose test episodes are others, or to a method
+// whose defaults have changed.
+func (r Run) checkFormat1(results map[*Cell]*Result) error {
+	missing := func(c *Cell) bool { return !results[c].done() }
 	for _, c := range r.tests {
-		if results[c].done() && results[c].isFormat1() && c.test.Spec.Record.IsSplit() {
+		if missing(c) || !results[c].isFormat1() {
+			continue
+		}
+		if difference := c.otherDefault(results[c]); difference != "" && slices.ContainsFunc(c.cells, missing) {
+			return r.mixed(c, difference, c.scenario)
+		}
+		if c.test.Spec.Record.IsSplit() {
 			return fmt.Errorf("%s was made before records were split in time, and the missing cells would play other "+
 				"episodes; choose another --out, or add split = [1, 0, 0] to the options of %s", r.resultFile(c), c.scenario)
 		}

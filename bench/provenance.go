@@ -79,7 +79,7 @@ func (c *Cell) otherDefault(result *Result) string {
 
 // checkReusable refuses a finished result that this program might not give.
 func (r Run) checkReusable(c *Cell, result *Result) error {
-	if difference := c.otherDefault(result); difference != "" {
+	if difference := c.otherDefault(result); difference != "" && !result.isFormat1() {
 		return r.mixed(c, difference, nameAt(c.scenario, c.trainPoint))
 	}
 	was, is := result.code(result.Build), r.Remote.origin().code(version.Build())

@@ -120,7 +120,7 @@ func (r Run) load(c *Cell) (*Result, error) {
 	err = json.Unmarshal(data, result)
 	key := r.key(c)
 	if result.isFormat1() {
-		key = r.format1Key(c)
+		key, result.Settings = r.format1Key(c), c.formerly.Without("validations", "validation_episodes")
 	}
 	switch {
 	case result.FormatVersion > resultVersion:
@@ -196,7 +196,7 @@ func (r Run) Missing() (indices []int, err error) {
 	if indices == nil {
 		return nil, nil
 	}
-	return indices, r.checkUnsplit(results)
+	return indices, r.checkFormat1(results)
 }
 
 // finished tells whether all of a cell's tests are done. It refuses a result that this program

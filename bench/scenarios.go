@@ -182,6 +182,7 @@ func (c *compiler) algorithm(k int, m *method) agents.Algorithm {
 // configure gives a method the k-th agent's settings at its point of the sweep.
 func (c *compiler) configure(m *method, k int) {
 	m.settings = c.Agents[k].Settings.With(m.settingPoint).With(env.Values{"steps": m.steps})
+	m.formerly = c.formerDefaults(m)
 	err := agents.Check(m.algorithm, m.settings, m.train.Spec)
 	if !c.ok(atPoint(err, m.trainPoint, m.settingPoint), "agent", k, "settings") {
 		return

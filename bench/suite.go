@@ -62,6 +62,8 @@ type method struct {
 	algorithm agents.Algorithm
 	// settings are as the suite gives them, and fitted as the budget leaves them.
 	settings, fitted env.Values
+	// formerly holds the settings that the suite leaves to defaults which were others in 0.1.0, with those.
+	formerly env.Values
 	// unfit is set if the agent cannot run within the budget.
 	unfit   error
 	command []string

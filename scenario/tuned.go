@@ -15,8 +15,9 @@ func tuned(id string) map[string]env.Values {
 			// Local readings leave most of the state hidden, so one-step targets mislead. Success keeps wandering
 			// by a few points as the policy changes, so it is validated often.
 			"sac": {
-				"steps": 10e6, "envs": 128, "hidden": []int{64, 64, 64}, "learning_rate": 3e-3, "target_entropy": -2,
-				"gamma": 0.98, "n_step": 8, "validations": 250, "validation_episodes": 1000,
+				"steps": 20e6, "envs": 256, "hidden": []int{64, 64, 64}, "batch_size": 512, "buffer_size": 2e6,
+				"learning_rate": 4e-3, "target_entropy": -2, "gamma": 0.985, "n_step": 8,
+				"validations": 250, "validation_episodes": 1000,
 			},
 			"pir": {
 				"steps": 30000, "fitted_readings": 32, "learning_rate": 3e-3,
