@@ -18,6 +18,20 @@ type Episode struct {
 	pool.Episode
 }
 
+// view plays the episode on a task that lasts as long as the call. A task may be dear, so only one is open at a time.
+func (e *Episode) view(use func(*pool.Viewer)) error {
+	viewer, err := pool.NewViewer(e.Problem)
+	if err != nil {
+		return err
+	}
+	defer viewer.Close()
+	if err := viewer.Seek(e.Episode); err != nil {
+		return err
+	}
+	use(viewer)
+	return nil
+}
+
 // Episodes draws panels in two columns, above the scale of their colours and a legend of what they show.
 func Episodes(title string, panels []Panel) ([]byte, error) {
 	tiles := make([]tile, len(panels))
@@ -25,17 +39,14 @@ func Episodes(title string, panels []Panel) ([]byte, error) {
 		t := &tiles[i]
 		t.title = panel.Title
 		for k, episode := range panel.Episodes {
-			viewer, err := pool.NewViewer(episode.Problem)
+			err := episode.view(func(viewer *pool.Viewer) {
+				t.trails = append(t.trails, Trail{Name: episode.Policy, Points: viewer.Trail})
+				if k == 0 {
+					t.scene, t.episode = viewer.Scene(), &episode
+				}
+			})
 			if err != nil {
 				return nil, err
-			}
-			defer viewer.Close() // its scene is valid until then
-			if err := viewer.Seek(episode.Episode); err != nil {
-				return nil, err
-			}
-			t.trails = append(t.trails, Trail{Name: episode.Policy, Points: viewer.Trail})
-			if k == 0 {
-				t.scene = viewer.Scene()
 			}
 		}
 		t.scale = scaleOf(t.scene)

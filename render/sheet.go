@@ -9,14 +9,17 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/pool"
 )
 
 // A tile is one panel of a sheet: a scene under a title, with the paths that led to it.
 type tile struct {
-	title  string
-	scene  env.Scene
-	trails []Trail
-	scale  colourScale
+	title string
+	scene env.Scene
+	// episode, unless nil, is where the scene came from. The scene's functions are no longer valid then.
+	episode *Episode
+	trails  []Trail
+	scale   colourScale
 	// dots, unless empty, names what the field's red stands for. Such a tile has no scale.
 	dots string
 }
@@ -53,7 +56,9 @@ func drawSheet(title string, tiles []tile, columns int) ([]byte, error) {
 	oneShape := !slices.ContainsFunc(tiles, func(t tile) bool { return t.scene.Bounds != tiles[0].scene.Bounds })
 	for row := range slices.Chunk(tiles, s.columns) {
 		s.height += margin
-		s.addTiles(row, oneShape)
+		if err := s.addTiles(row, oneShape); err != nil {
+			return nil, err
+		}
 		if !oneScale {
 			s.addScales(row, oneShape)
 		}
@@ -97,7 +102,7 @@ func (s *sheet) cell(column int, sharedAxis bool) (left, right float64) {
 }
 
 // addTiles adds a row of tiles, whose pictures all begin below the longest title.
-func (s *sheet) addTiles(row []tile, sharedAxis bool) {
+func (s *sheet) addTiles(row []tile, sharedAxis bool) error {
 	titles, pictures := 0.0, 0.0
 	for column, t := range row {
 		left, right := s.cell(column, sharedAxis)
@@ -108,7 +113,14 @@ func (s *sheet) addTiles(row []tile, sharedAxis bool) {
 		left, right := s.cell(column, sharedAxis)
 		width := int((right - left) / max(1, aspectOf(t.scene.Bounds)))
 		frame := image.NewRGBA(image.Rect(0, 0, width, Height(t.scene.Bounds, width)))
-		s.legend.add(drawScene(frame, t.scene, min(unitOf(s.width), float64(width)/400), t.trails)...)
+		paint := func(scene env.Scene) {
+			s.legend.add(drawScene(frame, scene, min(unitOf(s.width), float64(width)/400), t.trails)...)
+		}
+		if t.episode == nil {
+			paint(t.scene)
+		} else if err := t.episode.view(func(viewer *pool.Viewer) { paint(viewer.Scene()) }); err != nil {
+			return err
+		}
 		if t.dots != "" {
 			s.legend.add(entry{kind: kindDot, name: t.dots})
 		}
@@ -122,6 +134,7 @@ func (s *sheet) addTiles(row []tile, sharedAxis bool) {
 		pictures = max(pictures, height)
 	}
 	s.height += pictures
+	return nil
 }
 
 // addAxes marks x below a picture and, if asked, y to its left. It leaves out the labels that would touch another.
