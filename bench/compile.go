@@ -14,11 +14,10 @@ import (
 	"github.com/wakegym/wakegym/internal/errtext"
 )
 
-// The limits on a suite.
-const (
-	maxSeeds = 1000
-	maxCells = 100_000
-)
+// MaxSeeds is the most training seeds that a suite may have.
+const MaxSeeds = 1000
+
+const maxCells = 100_000
 
 // A compiler checks a file and turns it into a suite. It keeps the first mistake.
 type compiler struct {

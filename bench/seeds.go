@@ -10,7 +10,7 @@ import (
 
 func (c *compiler) readSeeds() {
 	if _, listed := c.Seeds.([]any); !listed {
-		for seed := range c.count(cmp.Or[any](c.Seeds, 5), maxSeeds, "seeds") {
+		for seed := range c.count(cmp.Or[any](c.Seeds, 5), MaxSeeds, "seeds") {
 			c.seeds = append(c.seeds, uint64(seed))
 		}
 		return
@@ -19,8 +19,8 @@ func (c *compiler) readSeeds() {
 	resolved, err := declared.Resolve(env.Values{"seeds": c.Seeds})
 	list, _ := resolved["seeds"].([]int)
 	distinct := len(slices.Compact(slices.Sorted(slices.Values(list))))
-	if c.ok(err, "seeds") && (len(list) == 0 || len(list) > maxSeeds || distinct < len(list)) {
-		c.ok(fmt.Errorf("seeds must be 1 to %d different numbers", maxSeeds), "seeds")
+	if c.ok(err, "seeds") && (len(list) == 0 || len(list) > MaxSeeds || distinct < len(list)) {
+		c.ok(fmt.Errorf("seeds must be 1 to %d different numbers", MaxSeeds), "seeds")
 	}
 	for _, seed := range list[:c.scaled(len(list))] {
 		c.seeds = append(c.seeds, uint64(seed))

@@ -42,7 +42,7 @@ func TestScatteredSeedsLeaveRoomForEverySlot(t *testing.T) {
 		"drawn":   func(uint64) uint64 { return random.Uint64N(env.MaxSeed) },
 	} {
 		var seeds []uint64
-		for i := range uint64(maxSeeds) {
+		for i := range uint64(MaxSeeds) {
 			seeds = append(seeds, seed(i))
 		}
 		starts := append(slices.Sorted(slices.Values(scatter(seeds))), 1<<31)

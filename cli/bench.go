@@ -23,6 +23,7 @@ func (p *program) benchCommand() *urfave.Command {
 		Flags: slices.Concat([]urfave.Flag{
 			&urfave.StringFlag{Name: "out", Usage: "keep the results in `DIR` (default: runs/bench-SUITE)"},
 			&urfave.IntFlag{Name: "jobs", Usage: "run `N` cells at a time", DefaultText: "one per core; on Slurm, all"},
+			&urfave.IntFlag{Name: "seeds", Usage: "train with the first `N` seeds, from 0", DefaultText: "the suite's seeds"},
 			&urfave.Float64Flag{Name: "scale", Value: 1,
 				Usage: "for a trial, multiply the budgets and the numbers of seeds and episodes by this `FRACTION`"},
 			&urfave.BoolFlag{Name: "list", Usage: "list the cells and their state, and run nothing"},
@@ -49,6 +50,8 @@ func checkBenchFlags(c *urfave.Context) error {
 		return errors.New("--sbatch has no effect without --slurm")
 	case c.IsSet("jobs") && c.Int("jobs") < 1:
 		return fmt.Errorf("--jobs must be at least 1, not %d", c.Int("jobs"))
+	case c.IsSet("seeds") && (c.Int("seeds") < 1 || c.Int("seeds") > bench.MaxSeeds):
+		return fmt.Errorf("--seeds must be from 1 to %d, not %d", bench.MaxSeeds, c.Int("seeds"))
 	case !(c.Float64("scale") > 0 && c.Float64("scale") <= 1):
 		return fmt.Errorf("--scale must be above 0 and at most 1, not %v", c.Float64("scale"))
 	}
@@ -108,6 +111,9 @@ func (p *program) compileSuite(c *urfave.Context, source string) (*bench.Suite, 
 	}
 	if err != nil {
 		return nil, err
+	}
+	if c.IsSet("seeds") {
+		file.Seeds = c.Int("seeds")
 	}
 	if c.IsSet("cell") {
 		return file.CompileCell(p.registry, c.Float64("scale"), c.String("cell"))
@@ -174,6 +180,9 @@ func (p *program) benchLauncher(c *urfave.Context, run bench.Run, source string)
 	}
 	launcher := []string{
 		self, "bench", source, "--" + suiteCopyFlag, suiteCopy, "--out", run.Out, "--scale", fmt.Sprint(c.Float64("scale")),
+	}
+	if c.IsSet("seeds") {
+		launcher = append(launcher, "--seeds", fmt.Sprint(c.Int("seeds")))
 	}
 	if run.AcceptOtherBuilds {
 		launcher = append(launcher, "--accept-other-builds")

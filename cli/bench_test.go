@@ -140,6 +140,18 @@ func TestBenchRunsOnlyWhatIsMissingAndScoresAlike(t *testing.T) {
 	refused(t, "bench suite.toml --out whole --scale 0.5", "never mixed")
 }
 
+func TestBenchTakesMoreSeedsThanTheSuiteNames(t *testing.T) {
+	writeSuite(t)
+	write(t, "suite.toml", strings.NewReplacer("20000", "400", "seeds = 2", "seeds = 1", `, "planner"`, "").
+		Replace(string(contents(t, "suite.toml"))))
+	refused(t, "bench suite.toml --seeds 0", "--seeds must be from 1")
+	succeed(t, "bench suite.toml --out run --seeds 2")
+	want := []string{"ppo 0 ok", "outside 0 ok", "ppo 1 ok", "outside 1 ok"}
+	if got := columns(t, "run", "agent", "seed", "status"); !slices.Equal(got[1:], want) {
+		t.Errorf("the cells are %q", got)
+	}
+}
+
 func TestBenchShowsAFailedCellAndRunsItAgain(t *testing.T) {
 	writeSuite(t)
 	t.Setenv("FAILING_SEED", "1")
