@@ -61,10 +61,14 @@ func (c Common) arch(observation env.Fields, extra, outputs int) (nn.Arch, error
 // convolvedField returns the index of the field that goes through the convolutions, or −1.
 func convolvedField(observation env.Fields) int { return slices.IndexFunc(observation, isImage) }
 
-func isImage(f env.Field) bool { return len(f.Shape) == 2 && slices.Min(f.Shape) >= smallestImage && !isHistory(f) }
+func isImage(f env.Field) bool {
+	return len(f.Shape) == 2 && slices.Min(f.Shape) >= smallestImage && !isHistory(f)
+}
 
 // isHistory tells whether a field holds past steps, one in each row.
-func isHistory(f env.Field) bool { return len(f.Shape) > 0 && strings.HasPrefix(f.Name, env.PastPrefix) }
+func isHistory(f env.Field) bool {
+	return len(f.Shape) > 0 && strings.HasPrefix(f.Name, env.PastPrefix)
+}
 
 // Check returns what is wrong with an algorithm's settings for that spec,
 // without starting anything.

@@ -157,7 +157,8 @@ func (j Job) Train(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	policy, err := DecodePolicy(r.Best)
-	return Result{Policy: policy, Curve: r.Curve, Inexact: e.Spec().Inexact || r.Restarted, Failures: j.Recovery.Count}, err
+	inexact := e.Spec().Inexact || r.Restarted
+	return Result{Policy: policy, Curve: r.Curve, Inexact: inexact, Failures: j.Recovery.Count}, err
 }
 
 func (r *run) loop(ctx context.Context) error {
