@@ -24,6 +24,7 @@ type mix struct {
 	keys     []variedKey
 	variants []variant
 	idle     idleTasks
+	groups   variantGroups
 }
 
 // A variedKey is an option and the values that it takes.
@@ -134,7 +135,7 @@ func (m *mix) problem() (Problem, error) {
 		digests = append(digests, v.Digest)
 	}
 	p.Digest = strings.Join(digests, ",")
-	m.idle.tasks = make([][]Task, len(m.variants))
+	m.idle.tasks, m.groups.numbers = make([][]member, len(m.variants)), map[any]int{}
 	return p, nil
 }
 

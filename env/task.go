@@ -73,8 +73,28 @@ const MaxGroup = 48
 // A [Wrapper] does not inherit it.
 type Lockstepper interface {
 	// StepAll sets each Outcome, with the very results of Step. The tasks, from
-	// 1 to MaxGroup, belong to the receiver's problem.
+	// 1 to MaxGroup, belong to the receiver's problem, or else are its companions.
 	StepAll(turns []Turn)
+}
+
+// A Companion is a [Lockstepper] that can also step the instances of some other problems. A mix of options
+// then need not step each of its variants apart.
+type Companion interface {
+	// Company returns a comparable value that is equal for the problems whose instances may be stepped
+	// in one call, or nil if there are no others.
+	Company() any
+}
+
+// companyOf returns what tasks must have in common to be given to [StepAll] together, or nil if that is their problem.
+func companyOf(task Task) any {
+	type oneByOne struct{}
+	if _, ok := task.(Lockstepper); !ok {
+		return oneByOne{}
+	}
+	if companion, ok := task.(Companion); ok {
+		return companion.Company()
+	}
+	return nil
 }
 
 // A Grouped is a [Lockstepper] that gains only from the company of some instances. A batch steps those together.
@@ -90,7 +110,7 @@ type Turn struct {
 	Outcome Outcome
 }
 
-// StepAll steps from 1 to MaxGroup instances of one problem, together if they can.
+// StepAll steps from 1 to MaxGroup instances of one problem, or companions, together if they can.
 func StepAll(turns []Turn) {
 	if together, ok := turns[0].Task.(Lockstepper); ok {
 		together.StepAll(turns)

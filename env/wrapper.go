@@ -2,11 +2,12 @@ package env
 
 import (
 	"io"
+	"reflect"
 	"slices"
 )
 
 // A Wrapper is a Task built around another. Its own four methods are never bypassed. It inherits
-// the inner task's optional interfaces, except for [Stateful] and [Lockstepper].
+// the inner task's optional interfaces, except for [Stateful], [Lockstepper] and [Companion].
 type Wrapper interface {
 	Task
 	Unwrap() Task
@@ -74,4 +75,14 @@ func StepWrapped(turns []Turn) {
 	for i := range turns {
 		turns[i].Task = wrappers[i]
 	}
+}
+
+// WrappedCompany returns the [Companion.Company] of a wrapper that calls [StepWrapped]. Its companions are
+// wrappers of its type that have the same shared value, around companions of its inner task.
+func WrappedCompany(w Wrapper, shared any) any {
+	inner := companyOf(w.Unwrap())
+	if inner == nil {
+		return nil
+	}
+	return [...]any{reflect.TypeOf(w), shared, inner}
 }

@@ -14,17 +14,17 @@ type encoder interface {
 	forward(windows ...*sensor.Window) []float32
 }
 
-// newEncoderWorkspace returns an encoder for up to that many windows of that many sensors.
-func (m *Model) newEncoderWorkspace(windows, sensors int) encoder {
+// newEncoderWorkspace returns an encoder for up to that many windows.
+func (m *Model) newEncoderWorkspace(windows int) encoder {
 	if m.isPooled() {
-		return m.newPooledEncoder(windows, m.Window, sensors)
+		return m.newPooledEncoder(windows, m.Window)
 	}
 	return m.newModeEncoder(windows)
 }
 
 // Encode returns z for a window of the model's channels and at most its steps.
 func (m *Model) Encode(w *sensor.Window) []float32 {
-	return m.newEncoderWorkspace(1, w.Count).forward(w)
+	return m.newEncoderWorkspace(1).forward(w)
 }
 
 // A modeEncoder finds z as a learned iterative solver would. Each round decodes the present z at the sensors,
@@ -79,8 +79,13 @@ func (e *modeEncoder) table(data []float32, width int) simd.Matrix {
 }
 
 func (e *modeEncoder) forward(windows ...*sensor.Window) []float32 {
-	e.windows = len(windows)
 	e.batch.load(windows)
+	return e.solve(len(windows))
+}
+
+// solve returns z for the windows that the batch holds.
+func (e *modeEncoder) solve(windows int) []float32 {
+	e.windows = windows
 	e.weigh()
 	size := e.stateSize()
 	state := e.table(e.state, size)

@@ -79,7 +79,7 @@ func (m *Model) Evaluate(ctx context.Context, array *sensor.Array, e Evaluation)
 		if e.FitSteps > 0 {
 			return m.measure(ctx, s, m.newFitter(e.FitSteps, array.Settings))
 		}
-		return m.measure(ctx, s, m.newEncoderWorkspace(2, array.Settings.Count))
+		return m.measure(ctx, s, m.newEncoderWorkspace(2))
 	})
 }
 

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/once"
 	"github.com/wakegym/wakegym/nn"
 )
 
@@ -20,6 +22,10 @@ type Model struct {
 	basis    basis
 	channels int
 	digest   string
+	// scratches holds the *scratch of every problem that observes through the model.
+	scratches *sync.Pool
+	// layouts holds what the [placeNet] gives at fixed sensors, by the bytes of their positions.
+	layouts *once.Table[string, []float32]
 }
 
 // The networks of a model.
@@ -124,7 +130,8 @@ func modelFromHeader(h Header) (*Model, error) {
 	if len(h.Spread) > 0 && len(h.Spread) != h.Latent {
 		return nil, fmt.Errorf("it needs a spread for each of the %d elements of z", h.Latent)
 	}
-	m.basis = newBasis(b, h.Harmonics)
+	m.basis, m.layouts = newBasis(b, h.Harmonics), new(once.Table[string, []float32])
+	m.scratches = &sync.Pool{New: func() any { return m.newScratch() }}
 	return m, nil
 }
 

@@ -66,52 +66,45 @@ func (m *Model) pool(pooled []float32, step *sensor.Window, features, scratch []
 // A pooledEncoder is the encoder of the pooled design.
 type pooledEncoder struct {
 	*Model
-	place, step, head                   *nn.Workspace
-	fourier, weights, pooled, summaries []float32
-	// fixedFeatures, unless nil, are those of sensors that never move.
-	fixedFeatures []float32
+	places                     placeNet
+	step, head                 *nn.Workspace
+	weights, pooled, summaries []float32
 }
 
-func (m *Model) newPooledEncoder(windows, steps, sensors int) *pooledEncoder {
+func (m *Model) newPooledEncoder(windows, steps int) *pooledEncoder {
 	return &pooledEncoder{
 		Model:     m,
-		place:     m.nets[positionNet].NewWorkspace(sensors),
+		places:    placeNet{Model: m},
 		step:      m.nets[stepNet].NewWorkspace(steps),
 		head:      m.nets[headNet].NewWorkspace(windows),
-		fourier:   make([]float32, sensors*m.basis.size()),
-		weights:   make([]float32, sensors*2*m.channels),
 		pooled:    make([]float32, steps*m.pooledSize()),
 		summaries: make([]float32, windows*m.Window*m.summarySize()),
 	}
 }
 
-func (e *pooledEncoder) features(positions []float32) []float32 {
-	if e.fixedFeatures != nil {
-		return e.fixedFeatures
-	}
-	e.basis.table(e.fourier, e.basis.size(), positions)
-	return e.place.Forward(e.fourier, len(positions)/2)
-}
-
-// poolStep pools step k of a window into a row of e.pooled.
-func (e *pooledEncoder) poolStep(row int, w *sensor.Window, k int) {
+// poolStep pools step k of a window into a row of e.pooled. It computes the sensors' features if they are nil.
+func (e *pooledEncoder) poolStep(row int, w *sensor.Window, k int, features []float32) {
 	step := w.Step(k)
-	e.pool(env.Row(e.pooled, row, e.pooledSize()), &step, e.features(step.Positions), e.weights)
+	if features == nil {
+		features = e.places.at(step.Positions)
+	}
+	e.weights = sensor.Resized(e.weights, 2*len(step.Values))
+	e.pool(env.Row(e.pooled, row, e.pooledSize()), &step, features, e.weights)
 }
 
 // summarise returns a summary for each step of the model's window, oldest first.
-func (e *pooledEncoder) summarise(w *sensor.Window) []float32 {
+func (e *pooledEncoder) summarise(w *sensor.Window, features []float32) []float32 {
 	missing := e.Window - w.Steps
 	clear(e.pooled[:missing*e.pooledSize()])
 	for k := range w.Steps {
-		e.poolStep(missing+k, w, k)
+		e.poolStep(missing+k, w, k, features)
 	}
 	return e.step.Forward(e.pooled, e.Window)
 }
 
 func (e *pooledEncoder) forward(windows ...*sensor.Window) []float32 {
 	for i, w := range windows {
-		copy(env.Row(e.summaries, i, e.Window*e.summarySize()), e.summarise(w))
+		copy(env.Row(e.summaries, i, e.Window*e.summarySize()), e.summarise(w, nil))
 	}
 	return e.head.Forward(e.summaries, len(windows))
 }
@@ -120,16 +113,16 @@ func (e *pooledEncoder) forward(windows ...*sensor.Window) []float32 {
 // window, so only the newest step is pooled. Those before a short window stay empty.
 func (e *pooledEncoder) advance(turns []env.Turn) []float32 {
 	for i := range turns {
-		w := &turns[i].Task.(*task).sensors.Window
-		e.poolStep(i, w, w.Steps-1)
+		t := turns[i].Task.(*task)
+		e.poolStep(i, &t.sensors.Window, t.sensors.Window.Steps-1, t.fixed)
 	}
 	newest, size := e.step.Forward(e.pooled, len(turns)), e.summarySize()
 	for i := range turns {
 		t := turns[i].Task.(*task)
-		kept := t.summaries[len(t.summaries)-t.sensors.Window.Steps*size:]
+		kept := t.kept[len(t.kept)-t.sensors.Window.Steps*size:]
 		older := copy(kept, kept[size:])
 		copy(kept[older:], env.Row(newest, i, size))
-		copy(env.Row(e.summaries, i, len(t.summaries)), t.summaries)
+		copy(env.Row(e.summaries, i, len(t.kept)), t.kept)
 	}
 	return e.head.Forward(e.summaries, len(turns))
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/sensor"
 	"github.com/wakegym/wakegym/internal/simd"
-	"github.com/wakegym/wakegym/nn"
 )
 
 // A readingBatch holds the readings of some windows, and the modes at their sensors.
@@ -20,9 +19,8 @@ type readingBatch struct {
 	values, mask []float32
 	blocks       []block
 
-	net                                              *nn.Workspace
-	capacity                                         int // of net, in positions
-	positions, fourier, modes, transposed, modesGrad []float32
+	places                                  placeNet
+	positions, modes, transposed, modesGrad []float32
 }
 
 // A block is a run of steps whose sensors are at the same positions, so that they share their modes.
@@ -30,44 +28,57 @@ type block struct {
 	firstRow, rows        int
 	firstValue, firstMode int
 	width                 int // sensors × signals
+	modes                 simd.Matrix
 }
 
 // load replaces the windows, and allocates only if the batch has to grow. A window that is
 // shorter than the model's counts as if every sensor had failed before it began.
 func (b *readingBatch) load(windows []*sensor.Window) {
+	b.positions = b.positions[:0]
+	var previous []float32
+	b.arrange(windows, func(window, step int) bool {
+		w := windows[window]
+		positions := env.Row(w.Positions, step, 2*w.Count)
+		if slices.Equal(positions, previous) {
+			return false
+		}
+		b.positions, previous = append(b.positions, positions...), positions
+		return true
+	})
+	b.places.Model = b.Model
+	b.modes = b.places.at(b.positions)
+	b.setModes(func(block int) []float32 { return b.modes[b.blocks[block].firstMode:] })
+}
+
+// arrange takes in the windows' values. It begins a block at each step whose sensors have moved since the one before.
+func (b *readingBatch) arrange(windows []*sensor.Window, moved func(window, step int) bool) {
 	size := 0
 	for _, w := range windows {
 		size += b.Window * w.Count * b.signals()
 	}
-	b.values, b.mask = sensor.Resized(b.values, size), sensor.Resized(b.mask, size)
-	b.blocks, b.positions = b.blocks[:0], b.positions[:0]
-	var previous []float32
-	at := 0
+	b.values, b.mask, b.blocks = sensor.Resized(b.values, size), sensor.Resized(b.mask, size), b.blocks[:0]
+	at, modes := 0, 0
 	for i, w := range windows {
 		width, missing := w.Count*b.signals(), b.Window-w.Steps
 		b.standardize(w, at, missing*width)
 		for k := range b.Window {
-			positions := env.Row(w.Positions, max(0, k-missing), 2*w.Count)
-			if !slices.Equal(positions, previous) {
-				b.blocks = append(b.blocks, block{i*b.Window + k, 0, at, len(b.positions) / 2 * b.signals() * b.Modes, width})
-				b.positions, previous = append(b.positions, positions...), positions
+			if moved(i, max(0, k-missing)) {
+				b.blocks = append(b.blocks, block{firstRow: i*b.Window + k, firstValue: at, firstMode: modes, width: width})
+				modes += width * b.Modes
 			}
 			b.blocks[len(b.blocks)-1].rows++
 			at += width
 		}
 	}
+	b.transposed = sensor.Resized(b.transposed, modes)
+}
 
-	count := len(b.positions) / 2
-	if count > b.capacity {
-		b.capacity = count + count/4
-		b.net = b.nets[modesNet].NewWorkspace(b.capacity)
-	}
-	b.fourier = sensor.Resized(b.fourier, count*b.basis.size())
-	b.basis.table(b.fourier, b.basis.size(), b.positions)
-	b.modes = b.net.Forward(b.fourier, count)
-	b.transposed = sensor.Resized(b.transposed, len(b.modes))
-	for _, k := range b.blocks {
-		simd.Transpose(simd.Dense(b.transposed[k.firstMode:], b.Modes, k.width), b.modesOf(k, b.modes))
+// setModes gives each block the modes at its sensors, which must last while the batch is used.
+func (b *readingBatch) setModes(of func(block int) []float32) {
+	for i := range b.blocks {
+		k := &b.blocks[i]
+		k.modes = simd.Dense(of(i), k.width, b.Modes)
+		simd.Transpose(simd.Dense(b.transposed[k.firstMode:], b.Modes, k.width), k.modes)
 	}
 }
 
@@ -117,7 +128,7 @@ func (b *readingBatch) decode(values, coefficients []float32) {
 // project is the transpose of decode: it sets each coefficient to the sum of values × its mode.
 func (b *readingBatch) project(coefficients, values []float32) {
 	for _, k := range b.blocks {
-		simd.Gemm(b.rowsOf(k, coefficients), k.of(values).View(), b.modesOf(k, b.modes), simd.Fused{})
+		simd.Gemm(b.rowsOf(k, coefficients), k.of(values).View(), k.modes, simd.Fused{})
 	}
 }
 
@@ -144,6 +155,6 @@ func (b *readingBatch) addModesGrad(values, coefficients []float32) {
 
 // endBackward carries the gradient of the modes into their network.
 func (b *readingBatch) endBackward(grads *gradients) {
-	b.net.Backward(b.modesGrad, grads.scratch(modesNet))
+	b.places.net.Backward(b.modesGrad, grads.scratch(modesNet))
 	grads.addScratch(modesNet)
 }

@@ -9,12 +9,19 @@ import (
 type task struct {
 	transform *transform
 	sensors   *sensor.Task
-	summaries []float32 // of a pooled model: one for each step of its window, oldest first
-	encoded   []float32 // z, then the estimate
+	fixed     []float32 // as the transform has it
+	// kept spares a step the work on the older part of the window. For a pooled model it has a summary of each step,
+	// oldest first. For another, if the sensors move, it is a ring of each step's modes, which begins at oldest.
+	kept    []float32
+	oldest  int
+	encoded []float32 // z, then the estimate
 }
 
 func (s *transform) wrap(sensors env.Task) *task {
-	return &task{s, sensors.(*sensor.Task), make([]float32, s.keptSize()), make([]float32, s.Latent+s.estimated)}
+	return &task{
+		transform: s, sensors: sensors.(*sensor.Task), fixed: *s.fixed(),
+		kept: make([]float32, s.keptSize()), encoded: make([]float32, s.Latent+s.estimated),
+	}
 }
 
 func (t *task) Unwrap() env.Task { return t.sensors }
@@ -36,18 +43,20 @@ func (t *task) Reset(seed uint64, options env.Values) {
 	t.encodeWindow()
 }
 
-func (t *task) encodeWindow() { t.transform.encode([]env.Turn{{Task: t}}, false) }
+func (t *task) encodeWindow() { t.transform.encodeGroup([]env.Turn{{Task: t}}, false) }
 
 func (t *task) Step(action []float32) env.Outcome {
 	outcome := t.sensors.Step(action)
-	t.transform.encode([]env.Turn{{Task: t}}, true)
+	t.transform.encodeGroup([]env.Turn{{Task: t}}, true)
 	return outcome
 }
 
 func (t *task) StepAll(turns []env.Turn) {
 	env.StepWrapped(turns)
-	t.transform.encode(turns, true)
+	t.transform.encodeGroup(turns, true)
 }
+
+func (t *task) Company() any { return env.WrappedCompany(t, t.transform.Model) }
 
 func (t *task) Observe(obs []float32, info []float64) {
 	blind := len(obs) - len(t.encoded)

@@ -31,6 +31,11 @@ func mixes() []string {
 		"Vortex-v0 vary flow=re100,re400 max_steps=3,40 start_disc=4,-1,0.5/5,-1,0 arena=1,-2,8,2/0,-2,9,2",
 		"Vortex-v0 observe=sensors vary sensors=faulty,surrounding sensor_noise=0,0.1 flow=re100,re400",
 		"Vortex-v0 observe=estimate vary encoder=pir,ae sensor_count=12,20",
+		"Vortex-v0 vary swim_speed=0.5,0.9 time_step=0.1,0.2,0.3 sensor_delay=0,1 step_cost=0,1",
+		"Vortex-v0 steering=turn_rate vary swim_speed=0.5,0.9 max_turn_rate=1,3,9 time_step=0.2,0.3",
+		"Vortex-v0 observe=estimate vary sensors=irregular,surrounding window=2,4 swim_speed=0.5,0.9",
+		"Vortex-v0 observe=latent vary layout_seed=1,2,3 sensor_count=12,20",
+		"Sink-v0 observe=latent encoder=pir-modes steps=6 vary sensors=faulty,surrounding sensor_count=9,16 window=3,4",
 		"Sink-v0 vary steps=3,5 sink_x=0.4,0.5",
 		"Cylinder-v0 grid=14 observe=sensors vary actuator=jets,rotation max_steps=2,4",
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/wakegym/wakegym/cfd"
+	"github.com/wakegym/wakegym/internal/once"
 )
 
 // Flow is held as frames on a rectilinear grid, and interpolated linearly along x,
@@ -50,12 +51,14 @@ type Flow struct {
 	vorticity func() []float32 // nil if the flow is too large to keep it
 	// mapping is nil if the fields are on the heap.
 	mapping *mapping
+
+	stations *once.Table[stationKey, Station]
 }
 
 // newGridFlow returns a flow that has its grid, but no fields yet.
 func newGridFlow(xs, ys []float64, frames int) *Flow {
 	f := &Flow{x: newAxis(xs), y: newAxis(ys), frames: frames, strides: [3]int{len(ys), 1, len(xs) * len(ys)}}
-	f.extremes = newExtremes(f)
+	f.extremes, f.stations = newExtremes(f), new(once.Table[stationKey, Station])
 	if f.strides[alongT] <= maxVorticitySamples/frames {
 		f.vorticity = sync.OnceValue(f.vorticityField)
 	}

@@ -24,11 +24,24 @@ const maxStationFrames = 256
 
 // Station returns a station for up to MaxPoints positions, given as x, y, x, y, ...
 // It returns nil if there are more, or if the flow has too many frames to copy.
+// Those who ask for the same positions share one.
 func (f *Flow) Station(positions []float64) *Station {
 	count := len(positions) / 2
 	if count > MaxPoints || f.frames > maxStationFrames {
 		return nil
 	}
+	key := stationKey{count: count}
+	copy(key.positions[:], positions)
+	return f.stations.Get(key, func() *Station { return f.newStation(positions) })
+}
+
+type stationKey struct {
+	count     int
+	positions [2 * MaxPoints]float64
+}
+
+func (f *Flow) newStation(positions []float64) *Station {
+	count := len(positions) / 2
 	if f.mapping != nil {
 		defer f.mapping.guard(debug.SetPanicOnFault(true))
 	}

@@ -90,6 +90,9 @@ func (t *filteredTask) StepAll(turns []env.Turn) {
 	}
 }
 
+// Company implements [env.Companion].
+func (t *filteredTask) Company() any { return env.WrappedCompany(t, nil) }
+
 func (t *filteredTask) finishStep(action []float32) {
 	if t.observeInner() {
 		t.steps++

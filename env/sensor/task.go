@@ -68,6 +68,9 @@ func (t *Task) StepAll(turns []env.Turn) {
 	}
 }
 
+// Company implements [env.Companion].
+func (t *Task) Company() any { return env.WrappedCompany(t, nil) }
+
 func (t *Task) readNow() {
 	if !t.Failed() {
 		x, y := t.Focus()

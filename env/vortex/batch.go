@@ -10,12 +10,19 @@ import (
 // batchSize is the most swimmers in a batch.
 const batchSize = flow.MaxPoints
 
+// A gait is what the swimmers of a batch have in common.
+type gait struct {
+	flow     *flow.Flow
+	substeps int
+	// turns means that the actions are turn rates, and not headings.
+	turns bool
+}
+
 // A swimmerBatch holds swimmers that move side by side. The flow samples of one swimmer depend
-// on each other, so swimmers are interleaved to hide memory latency.
+// on each other, so swimmers are interleaved to hide memory latency. Their settings may differ, but for their [gait].
 type swimmerBatch struct {
-	size int
-	// turning means that the actions are turn rates, and not headings.
-	turning bool
+	gait
+	size    int
 	motions [batchSize]motion
 	points  flow.Points
 }
@@ -23,6 +30,7 @@ type swimmerBatch struct {
 // A motion is a swimmer during a step.
 type motion struct {
 	state
+	config *config
 	// strokeU and strokeV are the swimmer's velocity relative to the water.
 	strokeU, strokeV float64
 	action           float32
@@ -30,16 +38,16 @@ type motion struct {
 	exited bool
 }
 
-func (s *swimmerBatch) add(from *state, action float32) {
+func (s *swimmerBatch) add(c *config, from *state, action float32) {
 	w := &s.motions[s.size]
-	w.state, w.action, w.exited = *from, action, false
+	w.state, w.config, w.action, w.exited = *from, c, action, false
 	s.size++
 }
 
 // steer sets each swimmer's own velocity by its action. The heading is π(1 + action), so
 // 0 is upstream. A swimmer that steers by turn rate is left to turn in each sub-step.
-func (c *config) steer(s *swimmerBatch) {
-	if s.turning {
+func (s *swimmerBatch) steer() {
+	if s.turns {
 		return
 	}
 	var sin, cos [batchSize]float64
@@ -51,16 +59,19 @@ func (c *config) steer(s *swimmerBatch) {
 	}
 	simd.Sincos(sin[:s.size], cos[:s.size])
 	for i := range motions {
-		motions[i].strokeU, motions[i].strokeV = -c.SwimSpeed*cos[i], -c.SwimSpeed*sin[i]
+		w := &motions[i]
+		w.strokeU, w.strokeV = -w.config.SwimSpeed*cos[i], -w.config.SwimSpeed*sin[i]
 	}
 }
 
-// turn moves each swimmer's heading on by a sub-step of length h. It sets the swimmer's own velocity to its mean
+// turn moves each swimmer's heading on by a sub-step. It sets the swimmer's own velocity to its mean
 // over that time, which lies along the chord of the arc, so a turn in still water is exact.
-func (c *config) turn(s *swimmerBatch, h float64) {
+func (s *swimmerBatch) turn() {
 	var sin, cos [2 * batchSize]float64 // of each chord's direction, and of half of each turn
 	motions := s.motions[:s.size]
-	halfTurn := func(w *motion) float64 { return h / 2 * c.MaxTurnRate * float64(max(-1, min(w.action, 1))) }
+	halfTurn := func(w *motion) float64 {
+		return w.config.substep / 2 * w.config.MaxTurnRate * float64(max(-1, min(w.action, 1)))
+	}
 	for i := range motions {
 		half := halfTurn(&motions[i])
 		sin[2*i], sin[2*i+1] = motions[i].heading+half, half
@@ -71,7 +82,7 @@ func (c *config) turn(s *swimmerBatch, h float64) {
 		if w.exited {
 			continue
 		}
-		speed, half := c.SwimSpeed, halfTurn(w)
+		speed, half := w.config.SwimSpeed, halfTurn(w)
 		if half != 0 {
 			speed *= sin[2*i+1] / half
 		}
@@ -84,33 +95,35 @@ func (c *config) turn(s *swimmerBatch, h float64) {
 }
 
 // advance moves each swimmer on by one step of the midpoint rule.
-func (c *config) advance(s *swimmerBatch) {
-	motions, p, h := s.motions[:s.size], &s.points, c.TimeStep/float64(c.substeps)
-	for range c.substeps {
-		if s.turning {
-			c.turn(s, h)
+func (s *swimmerBatch) advance() {
+	motions, p := s.motions[:s.size], &s.points
+	for range s.substeps {
+		if s.turns {
+			s.turn()
 		}
 		for i := range motions {
 			w := &motions[i]
+			h := w.config.substep
 			p.X[i], p.Y[i], p.T[i] = w.x+h/2*(w.u+w.strokeU), w.y+h/2*(w.v+w.strokeV), w.t+h/2
 		}
-		c.flow.Velocities(p, s.size)
+		s.flow.Velocities(p, s.size)
 		for i := range motions {
 			w := &motions[i]
+			h := w.config.substep
 			u, v := p.Velocity(i)
 			p.X[i], p.Y[i], p.T[i] = w.x+h*(u+w.strokeU), w.y+h*(v+w.strokeV), w.t+h
 		}
-		c.flow.Velocities(p, s.size)
+		s.flow.Velocities(p, s.size)
 		for i := range motions {
 			w := &motions[i]
 			if w.exited {
 				continue
 			}
-			if w.x < c.openFrom || p.X[i] < c.openFrom {
+			if c := w.config; w.x < c.openFrom || p.X[i] < c.openFrom {
 				share := c.flow.Contact(w.x, w.y, p.X[i], p.Y[i])
 				w.exited = share <= 1
 				if share < 1 {
-					w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*h, w.heading)
+					w.state = c.at(w.x+share*(p.X[i]-w.x), w.y+share*(p.Y[i]-w.y), w.t+share*c.substep, w.heading)
 					continue
 				}
 			}
@@ -120,6 +133,6 @@ func (c *config) advance(s *swimmerBatch) {
 	}
 	for i := range motions {
 		w := &motions[i]
-		w.exited = w.exited || !c.arena.Contains(w.x, w.y)
+		w.exited = w.exited || !w.config.arena.Contains(w.x, w.y)
 	}
 }

@@ -20,15 +20,15 @@ const widestSubstep = 0.6
 // A config holds the settings and what follows from them. All swimmers share it.
 type config struct {
 	settings
-	flow     *flow.Flow
-	arena    env.Rect
-	substeps int
-	flowObs  flowObservation
-	top      limits
+	gait
+	arena   env.Rect
+	substep float64 // the duration of a sub-step
+	flowObs flowObservation
+	top     limits
 	// blindSize is that of blindFields.
 	blindSize int
-	// These tell whether steering is turn_rate, and frame is egocentric.
-	turns, bodyFrame bool
+	// bodyFrame means that frame is egocentric.
+	bodyFrame bool
 	// oriented means that the heading outlasts a step: the swimmer turns from it, or senses across it.
 	oriented bool
 	// Nothing is solid from this x on, which spares most steps the test for contact.
@@ -63,12 +63,10 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 	}
 	c := &config{
 		settings:  s,
-		flow:      wake,
+		gait:      gait{wake, int(math.Ceil(s.TimeStep/longestSubstep - 1e-9)), s.Steering == byTurnRate},
 		arena:     env.Rect{X0: s.Arena[0], Y0: s.Arena[1], X1: s.Arena[2], Y1: s.Arena[3]},
-		substeps:  int(math.Ceil(s.TimeStep/longestSubstep - 1e-9)),
 		flowObs:   newFlowObservation(s, top),
 		top:       top,
-		turns:     s.Steering == byTurnRate,
 		oriented:  s.Steering == byTurnRate || s.Observe == observeGradient,
 		bodyFrame: s.Frame == egocentric,
 		openFrom:  math.Inf(-1),
@@ -76,7 +74,7 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 	if c.turns {
 		c.substeps = max(c.substeps, int(math.Ceil(s.MaxTurnRate*s.TimeStep/widestSubstep-1e-9)))
 	}
-	c.blindSize = c.blindFields().Size()
+	c.substep, c.blindSize = s.TimeStep/float64(c.substeps), c.blindFields().Size()
 	if c.Position && c.bodyFrame {
 		return nil, errors.New("option position needs frame=geocentric: an egocentric swimmer knows nothing of x and y")
 	}

@@ -164,7 +164,7 @@ func newSearch(s *swimmer, effort int) *search {
 		effort:    effort,
 		grid:      newGrid(s.arena, stride, effort, maxRefinement),
 		nodes:     []node{{s.now, -1}},
-		batch:     swimmerBatch{turning: s.turns},
+		batch:     swimmerBatch{gait: s.gait},
 		missScale: stride,
 	}
 	if search.grid.refinement > 1 {
@@ -177,17 +177,17 @@ func newSearch(s *swimmer, effort int) *search {
 // number of steps, and writes how each swim went.
 func (s *search) swim(steps int, results []result) {
 	batch := &s.batch
-	s.steer(batch)
+	batch.steer()
 	results = results[:batch.size]
 	var headings [batchSize]float32
 	for i := range results {
 		results[i].running, results[i].nearest, headings[i] = true, never(), batch.motions[i].action
 	}
 	for last, running := steps+s.legSteps, true; running && steps < last; {
-		if batch.turning {
+		if batch.turns {
 			s.turnTowards(batch, headings[:batch.size])
 		}
-		s.advance(batch)
+		batch.advance()
 		steps++
 		running = false
 		for i := range results {
@@ -209,7 +209,7 @@ func (s *search) swim(steps int, results []result) {
 // swimAlone is swim for one swimmer.
 func (s *search) swimAlone(from state, steps int, heading float32) (end state, running bool, nearest approach) {
 	var r [1]result
-	s.batch.add(&from, heading)
+	s.batch.add(s.config, &from, heading)
 	s.swim(steps, r[:])
 	return r[0].end, r[0].running, r[0].nearest
 }
@@ -218,7 +218,7 @@ func (s *search) swimAlone(from state, steps int, heading float32) (end state, r
 func (s *search) simulate(candidates []candidate, buffer []result) []result {
 	results := slices.Grow(buffer[:0], len(candidates))[:len(candidates)]
 	for i, c := range candidates {
-		s.batch.add(&c.from.state, c.heading)
+		s.batch.add(s.config, &c.from.state, c.heading)
 		if s.batch.size == batchSize || i == len(candidates)-1 {
 			s.swim(s.steps, results[i+1-s.batch.size:])
 		}
@@ -245,9 +245,9 @@ func (s *search) expand() (nearest route, newCells bool) {
 			s.candidates = append(s.candidates, candidate{&s.nodes[i], float32(k-1) * 2 / 3})
 		}
 	}
-	s.batch.turning = false // an ellipse holds all headings, so the probes take theirs at once
+	s.batch.turns = false // an ellipse holds all headings, so the probes take theirs at once
 	results := s.simulate(s.candidates, s.results)
-	s.batch.turning = s.turns
+	s.batch.turns = s.turns
 	for i := range s.nodes {
 		if !s.turns {
 			s.keepNearest(env.Row(s.candidates, i, probes), env.Row(results, i, probes))

@@ -132,7 +132,7 @@ func TestPlansOfASlowSwimmer(t *testing.T) {
 // first step that succeeds, or 0. It drops only the states that share a square
 // of the given side with an earlier one and, if they steer by turn rate, a like heading.
 func exhaustiveSteps(s *swimmer, headings int, side float64) int {
-	alone := swimmerBatch{turning: s.turns}
+	alone := swimmerBatch{gait: s.gait}
 	states := []state{s.now}
 	for step := 1; step <= s.MaxSteps; step++ {
 		var next []state
@@ -144,9 +144,9 @@ func exhaustiveSteps(s *swimmer, headings int, side float64) int {
 				if s.turns {
 					action = 2*float32(heading)/float32(headings-1) - 1
 				}
-				alone.add(&from, action)
-				s.steer(&alone)
-				s.advance(&alone)
+				alone.add(s.config, &from, action)
+				alone.steer()
+				alone.advance()
 				end, lost := alone.motions[0].state, alone.motions[0].exited
 				if s.distanceFrom(end) < s.SuccessRadius {
 					return step

@@ -44,10 +44,10 @@ func (c *config) turnTowards(batch *swimmerBatch, headings []float32) {
 // toTurnRates replaces the heading of each step of a route by the turn rate with which the search swam it.
 func (s *search) toTurnRates(actions []float32) {
 	s.batch.size = 0
-	s.batch.add(&s.now, 0)
+	s.batch.add(s.config, &s.now, 0)
 	for step := range actions {
 		s.turnTowards(&s.batch, actions[step:step+1])
-		s.advance(&s.batch)
+		s.batch.advance()
 		actions[step] = s.batch.motions[0].action
 	}
 }

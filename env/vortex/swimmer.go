@@ -92,19 +92,22 @@ func (s *swimmer) Step(action []float32) env.Outcome {
 }
 
 func (s *swimmer) StepAll(turns []env.Turn) {
-	batch := swimmerBatch{turning: s.turns}
+	batch := swimmerBatch{gait: s.gait}
 	for turns := range slices.Chunk(turns, batchSize) {
 		batch.size = 0
 		for i := range turns {
-			batch.add(&turns[i].Task.(*swimmer).now, turns[i].Action[0])
+			each := turns[i].Task.(*swimmer)
+			batch.add(each.config, &each.now, turns[i].Action[0])
 		}
-		s.steer(&batch)
-		s.advance(&batch)
+		batch.steer()
+		batch.advance()
 		for i := range turns {
 			turns[i].Outcome = turns[i].Task.(*swimmer).finishStep(&batch.motions[i])
 		}
 	}
 }
+
+func (s *swimmer) Company() any { return s.gait }
 
 // finishStep moves the swimmer to the end of a motion, and returns the outcome.
 func (s *swimmer) finishStep(w *motion) env.Outcome {

@@ -1,4 +1,4 @@
-// Package once shares a long computation among callers that may stop waiting for it.
+// Package once shares the result of a computation among its callers.
 package once
 
 import (
