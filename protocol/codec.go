@@ -28,6 +28,8 @@ type Codec struct {
 	decoder *msgpack.Decoder
 	encoder *msgpack.Encoder
 	actions []float32
+	mask    []bool
+	step    stepMessage // stored so that encoding a step does not allocate
 }
 
 // NewCodec returns a codec with empty buffers.
@@ -50,7 +52,7 @@ func (c *Codec) empty() {
 // Trim lets go of the buffers if they hold more than keep bytes.
 func (c *Codec) Trim(keep int64) {
 	// The decoder has a buffer of its own, as long as the longest string.
-	if int64(2*cap(c.in)+c.out.Cap()+4*cap(c.actions)) > keep {
+	if int64(2*cap(c.in)+c.out.Cap()+4*cap(c.actions)+cap(c.mask)) > keep {
 		c.empty()
 	}
 }
@@ -65,6 +67,10 @@ func (c *Codec) reserve(bytes int64) error {
 // Encode returns the frame of a message, valid until the next Encode.
 func (c *Codec) Encode(message any) ([]byte, error) {
 	c.out.Reset()
+	if t, ok := message.(*Tensors); ok && t.Error == nil && len(t.Failures) == 0 {
+		err := t.encode(c.encoder)
+		return c.out.Bytes(), err
+	}
 	err := c.encoder.Encode(message)
 	return c.out.Bytes(), err
 }

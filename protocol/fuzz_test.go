@@ -18,6 +18,7 @@ import (
 // library too, and that every failure is a refusal.
 func FuzzDecodeRequest(f *testing.F) {
 	f.Add(pack(f, object{"op": "step", "actions": list{list{1, 0.5}}, "mask": []byte{1}}))
+	f.Add(pack(f, object{"op": "step", "actions": []byte{0, 0, 0, 0}, "mask": []byte{1}}))
 	f.Add(pack(f, object{"op": "reset", "seeds": list{nil, 1}, "options": list{object{"phase": 0.5}}}))
 	f.Add(pack(f, object{"op": "make", "env": "A", "evaluate": object{"episodes": 3}}))
 	f.Add(pack(f, object{"op": "restore", "snapshots": list{nil, []byte{1}}}))
@@ -29,6 +30,7 @@ func FuzzDecodeRequest(f *testing.F) {
 				t.Fatalf("the library leaves %d bytes: %v", reader.Len(), err)
 			}
 		}
+		wantSameWithALongHeader(t, frame)
 		if _, err := protocol.NewCodec().DecodeRequest(frame); err != nil {
 			if _, ok := errors.AsType[*env.Error](err); !ok {
 				t.Fatalf("%v has no code", err)

@@ -123,7 +123,7 @@ func (p *parser) mask(value any) []bool {
 	if !binary {
 		return perSlot(p, "mask", value, "a boolean, 0 or 1", flagOf)
 	}
-	if slot := slices.IndexFunc(data, func(b byte) bool { return b > 1 }); slot >= 0 {
+	if slot := firstNonFlag(data); slot >= 0 {
 		p.fail(env.BadValue, "mask: slot %d: must be 0 or 1, not %d", slot, data[slot])
 		return nil
 	}

@@ -37,11 +37,9 @@ func (c *Codec) EncodeRequest(r Request) ([]byte, error) {
 		mask = bytesOf(r.Mask)
 	}
 	if r.Op == Step {
-		return c.Encode(struct {
-			Op      Op     `json:"op"`
-			Actions []byte `json:"actions"`
-			Mask    []byte `json:"mask"`
-		}{Step, bytesOf(r.Actions), mask})
+		c.step = stepMessage{Step, bytesOf(r.Actions), mask}
+		defer func() { c.step = stepMessage{} }() // a batch keeps no argument
+		return c.Encode(&c.step)
 	}
 	message := map[string]any{"op": r.Op}
 	switch r.Op {
@@ -84,6 +82,9 @@ func (c *Codec) EncodeRequest(r Request) ([]byte, error) {
 // It converts every value itself. The library would turn nil into 0, wrap -1
 // into a seed, and refuse the 1 that JavaScript sends for 1.0.
 func (c *Codec) DecodeRequest(frame []byte) (Request, error) {
+	if actions, mask, ok := binaryStep(frame); ok {
+		return c.stepRequest(actions, mask)
+	}
 	var message map[string]any
 	if err := c.Decode(frame, &message); err != nil {
 		return Request{}, err

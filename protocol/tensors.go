@@ -1,9 +1,12 @@
 package protocol
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"unsafe"
+
+	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -33,13 +36,29 @@ func (t *Tensors) View(b *env.Batch) {
 	}
 }
 
+// tensorKeys are the keys of what all returns.
+var tensorKeys = [...]string{"obs", "reward", "terminated", "truncated", "active", "info", "final_obs", "final_info"}
+
+func (t *Tensors) all() [len(tensorKeys)]*[]byte {
+	return [...]*[]byte{&t.Obs, &t.Reward, &t.Terminated, &t.Truncated, &t.Active, &t.Info, &t.FinalObs, &t.FinalInfo}
+}
+
+// encode writes what the library would for a reply without an error or failures, but uses no reflection.
+func (t *Tensors) encode(e *msgpack.Encoder) error {
+	err := e.EncodeMapLen(len(tensorKeys))
+	for i, tensor := range t.all() {
+		err = cmp.Or(err, e.EncodeString(tensorKeys[i]), e.EncodeBytes(*tensor))
+	}
+	return err
+}
+
 // DecodeBatch reads a reply into out, which must fit the batch. It uses t as
 // scratch, and leaves out alone if the reply is a refusal.
 func (c *Codec) DecodeBatch(frame []byte, t *Tensors, out *env.Batch) error {
 	// The library fills a slice that has room, so the tensors land in out.
 	t.View(out)
 	t.Failures = nil
-	tensors := [...]*[]byte{&t.Obs, &t.Reward, &t.Terminated, &t.Truncated, &t.Active, &t.Info, &t.FinalObs, &t.FinalInfo}
+	tensors := t.all()
 	var homes [len(tensors)][]byte
 	for i, tensor := range tensors {
 		homes[i], *tensor = *tensor, (*tensor)[:0]
@@ -78,7 +97,7 @@ func (c *Codec) DecodeBatch(frame []byte, t *Tensors, out *env.Batch) error {
 }
 
 // fromBytes returns the tensor that data holds, in buffer if that has room.
-func fromBytes[T float32 | float64](buffer []T, data []byte) []T {
+func fromBytes[T float32 | float64 | bool](buffer []T, data []byte) []T {
 	length := len(data) / int(unsafe.Sizeof(buffer[0]))
 	buffer = slices.Grow(buffer[:0], length)[:length]
 	copy(bytesOf(buffer), data)

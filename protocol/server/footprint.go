@@ -64,7 +64,7 @@ func newFootprint(problem env.Problem, config env.Config) footprint {
 	values := slots * (actions + 2)
 	frame := numberBytes * values
 	// A buffer that grows by doubling may be twice the size of its contents.
-	f.buffers = 2 * (f.tensors + 2*frame + 4*slots*actions)
+	f.buffers = 2 * (f.tensors + 2*frame + 4*slots*actions + slots)
 	f.request = 2*frame + protocol.DecodedBytes(frame, values)
 	if config.Evaluate != nil {
 		f.scores = episodeBytes * int64(1+len(spec.Metrics)+len(spec.Options.Varied())) * int64(config.Evaluate.Episodes)
