@@ -143,9 +143,10 @@ func (h *handler) serveSession(w http.ResponseWriter, r *http.Request) {
 	log.Info("session opened", "client", r.RemoteAddr)
 	pulse := &heartbeat{socket: socket, lose: lose, began: began}
 	go pulse.run(ctx, interval, deadBeats*limits.Heartbeat)
+	alone := func() bool { return h.ledger.usage().Sessions == 1 }
 	c := &connection{
 		socket: socket, session: session, limits: limits,
-		poll: newBusyPoll(socket.NetConn(), &h.polling), pulse: pulse, lookout: newLookout(pulse),
+		poll: newBusyPoll(socket.NetConn(), &h.polling, alone), pulse: pulse, lookout: newLookout(pulse),
 	}
 	end := c.run(h.serving)
 	lose(nil) // which stops the heartbeat

@@ -9,47 +9,95 @@ import (
 )
 
 const (
-	// pollLimit is how long a session polls for its next request.
+	// pollLimit is the time within which a prompt client sends its next request.
 	pollLimit = 100 * time.Microsecond
-	// maxBackoff is the most requests for which it stops polling after a poll that found nothing.
+	// sleepLimit bounds the sleep for a client that was prompt last time. It is longer than the kernel's tick,
+	// because a shorter timer has to be set in the hardware, which is slow in a virtual machine.
+	sleepLimit = 10 * time.Millisecond
+	// maxBackoff is the most requests for which a way of waiting is left out after it has failed.
 	maxBackoff = 1023
 )
 
-// A busyPoll polls a socket briefly before its session blocks on it, because waking a thread takes
-// longer than a small step does: one environment from Python steps 1.8 times as fast with it, in the
-// median. It backs off from a client that is slow to send its next request.
-type busyPoll struct {
-	socket syscall.RawConn // nil if polling is off
-	// polling is shared by a server's sessions, so that they keep only one core busy.
-	polling       *atomic.Bool
-	spin          func(descriptor uintptr) // stored so that wait does not allocate
-	skip, backoff int
+// A backoff says when to try something that pays only if it seldom fails.
+type backoff struct{ skip, length int }
+
+func (b *backoff) due() bool {
+	due := b.skip == 0
+	b.skip = max(b.skip-1, 0)
+	return due
 }
 
-func newBusyPoll(wire net.Conn, polling *atomic.Bool) *busyPoll {
-	p := &busyPoll{polling: polling}
-	if plain, ok := wire.(syscall.Conn); ok && canPeek && runtime.GOMAXPROCS(0) > 1 {
+// note takes in how a try went. About five successes make up for one failure.
+func (b *backoff) note(success bool) {
+	if success {
+		b.length = b.length * 7 / 8
+	} else {
+		b.length = min(2*b.length+1, maxBackoff)
+		b.skip = b.length
+	}
+}
+
+// A busyPoll keeps a session on its thread until a prompt client's next request, because parking a goroutine and
+// waking it takes longer than a small step does. It spins, which suits a client on another core. Where that fails
+// it sleeps in the kernel, which suits a client on the same core. It backs off from both if the client is slow.
+type busyPoll struct {
+	socket syscall.RawConn // nil if polling is off
+	// polling is shared by a server's sessions, so that they hold only one thread.
+	polling *atomic.Bool
+	// mayHold tells whether other sessions can do without this one's thread.
+	mayHold            func() bool
+	spinning, sleeping backoff
+	wasPrompt          bool // in the last sleep
+	// These are stored so that wait does not allocate.
+	spin, sleep func(descriptor uintptr)
+}
+
+func newBusyPoll(wire net.Conn, polling *atomic.Bool, alone func() bool) *busyPoll {
+	p := &busyPoll{polling: polling, mayHold: alone}
+	if runtime.GOMAXPROCS(0) > 1 {
+		p.mayHold = func() bool { return true }
+	}
+	if plain, ok := wire.(syscall.Conn); ok && canPoll {
 		p.socket, _ = plain.SyscallConn() // a failure shows in the read
 	}
-	p.spin = func(descriptor uintptr) {
-		for began := time.Now(); time.Since(began) < pollLimit; {
-			if readable(descriptor) {
-				p.backoff = 0
-				return
-			}
-		}
-		p.backoff = min(2*p.backoff+1, maxBackoff)
-		p.skip = p.backoff
-	}
+	p.spin, p.sleep = p.spinOn, p.sleepOn
 	return p
 }
 
-// wait returns when the socket is readable or pollLimit has passed, or at once while it backs off.
+// wait returns when the socket is readable or the client has turned out to be slow, or at once while it backs off.
 func (p *busyPoll) wait() {
-	if p.skip > 0 {
-		p.skip--
-	} else if p.socket != nil && p.polling.CompareAndSwap(false, true) {
-		_ = p.socket.Control(p.spin) // a failure shows in the read
-		p.polling.Store(false)
+	if p.socket == nil || !p.mayHold() || !p.polling.CompareAndSwap(false, true) {
+		return
 	}
+	defer p.polling.Store(false)
+	// A failure shows in the read.
+	if p.spinning.due() {
+		_ = p.socket.Control(p.spin)
+	} else if p.sleeping.due() {
+		_ = p.socket.Control(p.sleep)
+	}
+}
+
+func (p *busyPoll) spinOn(descriptor uintptr) {
+	if readable(descriptor, 0) {
+		return // This is no success: a client on the same core may have run in this thread's place.
+	}
+	found := false
+	for began := time.Now(); !found && time.Since(began) < pollLimit; {
+		found = readable(descriptor, 0)
+	}
+	p.spinning.note(found)
+}
+
+func (p *busyPoll) sleepOn(descriptor uintptr) {
+	limit, began := pollLimit, time.Now()
+	if p.wasPrompt {
+		limit = sleepLimit
+	}
+	found := readable(descriptor, limit)
+	if !found && time.Since(began) < pollLimit { // a signal has come
+		found = readable(descriptor, limit)
+	}
+	p.wasPrompt = found && time.Since(began) < pollLimit
+	p.sleeping.note(p.wasPrompt)
 }

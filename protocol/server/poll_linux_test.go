@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheBusyPollBacksOffAndTakesNothing(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	must := func(err error) {
 		if err != nil {
 			t.Fatal(err)
@@ -24,14 +24,19 @@ func TestTheBusyPollBacksOffAndTakesNothing(t *testing.T) {
 	must(err)
 	defer wire.Close()
 
-	p, polls := newBusyPoll(wire, new(atomic.Bool)), 0
-	spin := p.spin
-	p.spin = func(descriptor uintptr) { polls++; spin(descriptor) }
+	alone := false
+	p, spins, sleeps := newBusyPoll(wire, new(atomic.Bool), func() bool { return alone }), 0, 0
+	p.spin = func(descriptor uintptr) { spins++; p.spinOn(descriptor) }
+	p.sleep = func(descriptor uintptr) { sleeps++; p.sleepOn(descriptor) }
+	if p.wait(); spins+sleeps > 0 {
+		t.Error("a session holds the only thread, which others need")
+	}
+	alone = true
 	for range 1000 {
 		p.wait()
 	}
-	if polls != 9 {
-		t.Errorf("a silent client was polled %d times in 1000, want 9", polls)
+	if spins != 9 || sleeps != 9 {
+		t.Errorf("a silent client got %d spins and %d sleeps in 1000 waits, want 9 of each", spins, sleeps)
 	}
 
 	_, err = client.Write([]byte("ab"))
@@ -39,13 +44,28 @@ func TestTheBusyPollBacksOffAndTakesNothing(t *testing.T) {
 	next := make([]byte, 1)
 	_, err = wire.Read(next) // so that the second byte has arrived
 	must(err)
-	for range maxBackoff + 1 {
+	for range 2 * maxBackoff {
 		p.wait()
 	}
-	if p.skip != 0 || p.backoff != 0 {
-		t.Errorf("a prompt client leaves a skip of %d and a backoff of %d", p.skip, p.backoff)
+	if spins < maxBackoff {
+		t.Errorf("a prompt client got only %d spins in %d waits", spins, 2*maxBackoff)
 	}
 	if _, err := wire.Read(next); err != nil || next[0] != 'b' {
 		t.Errorf("read %q and %p after polling, want b", next, err)
+	}
+}
+
+func TestABackoffOutlastsFrequentFailuresButNotRareOnes(t *testing.T) {
+	for period, wanted := range map[int]bool{2: false, 4: false, 20: true, 500: true} {
+		b, tries := backoff{length: maxBackoff}, 0
+		for range 100_000 {
+			if b.due() {
+				tries++
+				b.note(tries%period != 0)
+			}
+		}
+		if tries > 50_000 != wanted {
+			t.Errorf("with a failure in every %d tries, %d of 100,000 are made", period, tries)
+		}
 	}
 }

@@ -2,6 +2,8 @@
 
 package server
 
-const canPeek = false
+import "time"
 
-func readable(uintptr) bool { return true }
+const canPoll = false
+
+func readable(uintptr, time.Duration) bool { return true }
