@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wakegym.connection import Connection, Message, ServerError
+from wakegym.connection import Connection, Meanwhile, Message, ServerError
 from wakegym.endpoint import Endpoint
 from wakegym.fields import FLOAT32, FLOAT64, Array, InfoLayout, Layout, ObservationLayout
 from wakegym.spread import Spread
@@ -85,15 +85,16 @@ class Batch:
     def reset(
         self, seeds: Sequence[int | None], options: Sequence[Mapping[str, Any] | None], mask: Array | None = None
     ) -> Message:
-        request = {
-            "op": "reset",
-            "seeds": [_wire_seed(seed) for seed in seeds] or None,
-            "options": [None if given is None else dict(given) for given in options] or None,
-            "mask": self._mask_bytes(mask),
-        }
+        request: Message = {"op": "reset"}
+        if any(seed is not None for seed in seeds):
+            request["seeds"] = [_wire_seed(seed) for seed in seeds]
+        if any(given is not None for given in options):
+            request["options"] = [None if given is None else dict(given) for given in options]
+        if mask is not None:
+            request["mask"] = self._mask_bytes(mask)
         return self._start_episodes(request, every_slot=mask is None or bool(mask.all()))
 
-    def step(self, actions: ArrayLike, mask: Array | None = None) -> Message:
+    def step(self, actions: ArrayLike, mask: Array | None = None, meanwhile: Meanwhile = None) -> Message:
         try:
             rows = np.asarray(actions, FLOAT32)
         except ValueError as cause:
@@ -104,7 +105,9 @@ class Batch:
         if self.size > 1 and rows.shape[:1] != (self.size,):
             raise ValueError(f"actions must have the shape {(self.size, self.action.size)}, not {rows.shape}")
         request = {"op": "step", "actions": rows.tobytes()}
-        return self._request_arrays(request if mask is None else request | {"mask": mask.tobytes()})
+        if mask is not None:
+            request["mask"] = mask.tobytes()
+        return self._request_arrays(request, meanwhile)
 
     def snapshot(self, mask: ArrayLike | None = None) -> list[bytes | None]:
         return list(self._connection.request({"op": "snapshot", "mask": self._mask_bytes(mask)})["snapshots"])
@@ -234,9 +237,9 @@ class Batch:
         self._begun = True
         return reply
 
-    def _request_arrays(self, request: Message) -> Message:
+    def _request_arrays(self, request: Message, meanwhile: Meanwhile = None) -> Message:
         self.changes += 1
-        reply = self._connection.request(request)
+        reply = self._connection.request(request, meanwhile)
         found = (len(reply.get("obs", b"")), len(reply.get("info", b"")), len(reply.get("reward", b"")))
         if found != self._reply_bytes:
             cause = f"obs, info and reward have {found} bytes, not {self._reply_bytes}"

@@ -4,7 +4,7 @@ import itertools
 import os
 import sys
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import msgpack
@@ -15,6 +15,7 @@ from wakegym.private import PrivateServer
 from wakegym.websocket import WebSocket
 
 Message = dict[str, Any]
+Meanwhile = Callable[[], None] | None
 
 # What msgpack adds to the snapshots of a restore: at most this much for its keys, and for each snapshot.
 _KEY_BYTES, _BIN_HEADER_BYTES = 64, 5
@@ -46,22 +47,19 @@ class Connection:
         self.failure: str | None = None
         _connections.add(self)
 
-    def request(self, message: Message) -> Message:
-        """Returns the server's reply, or raises its refusal."""
+    def request(self, message: Message, meanwhile: Meanwhile = None) -> Message:
+        """Returns the server's reply, or raises its refusal. It calls `meanwhile` while the server works."""
         self.send(message)
+        if meanwhile is not None:
+            meanwhile()
         return self.receive()
 
     def send(self, message: Message) -> None:
         """Sends a request, whose reply `receive` must take next. A restore that no frame holds goes in parts."""
-        if message["op"] == "restore":
-            for part in _parts(message, self._websocket.max_frame_bytes):
-                if part.get("part"):
-                    self.receive()
-                self._send(part)
-        else:
-            self._send(message)
-
-    def _send(self, message: Message) -> None:
+        if message["op"] == "restore" and "part" not in message:
+            *earlier, message = _parts(message, self._websocket.max_frame_bytes)
+            for part in earlier:
+                self.request(part)
         if self.failure is not None:
             raise ConnectionError(f"{self.failure}; reset every slot to go on")
         frame = self._packer.pack(message)

@@ -1,9 +1,10 @@
 """Rows of numbers as Gymnasium's spaces, observations and infos."""
 
 import functools
+import itertools
 import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,22 +96,28 @@ class InfoLayout(Layout):
     def convert(self, row: bytes) -> Info:
         """Returns the fields of a row as the server sent it, with scalars as Python's own."""
         numbers, info = struct.unpack(self._format, row), {}
-        for name, kind, shape, columns, _, _ in self.fields:
-            if not shape:
-                info[name] = kind(numbers[columns.start])
-            elif len(shape) == 1:
-                info[name] = np.array(numbers[columns], kind)
-            else:
-                info[name] = np.array(numbers[columns], kind).reshape(shape)
+        for name, columns, make in self._readers:
+            info[name] = make(numbers[columns])
         return info
+
+    @functools.cached_property
+    def _readers(self) -> list[tuple[str, Any, Callable[[Any], Any]]]:
+        """Returns for each field its name, its index or slice of a row, and what makes a value of that."""
+        return [
+            (field.name, field.columns, np.array if _is_vector(field) else functools.partial(_array, field))
+            if field.shape
+            else (field.name, field.columns.start, field.kind)
+            for field in self.fields
+        ]
 
     def convert_each(self, rows: Array) -> list[Info]:
         """Returns what `convert` does for each row, in less time."""
-        infos: list[Info] = [{} for _ in range(len(rows))]
-        for field in self.fields if infos else ():
-            column, name = _column(rows, field), field.name
-            for info, value in zip(infos, column if field.shape else column.tolist(), strict=True):
-                info[name] = value
+        if not len(rows):
+            return []
+        infos = list(map(dict.copy, itertools.repeat(dict.fromkeys(field.name for field in self.fields), len(rows))))
+        for field in self.fields:
+            column = _column(rows, field)
+            set_each(infos, field.name, column if field.shape else column.tolist())
         return infos
 
     def vector_info(self, rows: Array, present: Array) -> Info:
@@ -129,6 +136,12 @@ class InfoLayout(Layout):
         return info
 
 
+def set_each(infos: Sequence[Info], name: str, values: Iterable[Any]) -> None:
+    """Gives each info its value under that name."""
+    for info, value in zip(infos, values, strict=False):  # To find an array's end, NumPy would raise IndexError.
+        info[name] = value
+
+
 def void_rows(table: Array) -> Array:
     """Views each row of a table as one item, which NumPy moves far faster than it does a short row."""
     return table.view(_void_dtype(table.itemsize * table.shape[1]))[:, 0]
@@ -137,6 +150,14 @@ def void_rows(table: Array) -> Array:
 @functools.cache
 def _void_dtype(size: int) -> np.dtype[np.void]:
     return np.dtype((np.void, size))
+
+
+def _is_vector(field: Field) -> bool:
+    return len(field.shape) == 1 and field.kind is float
+
+
+def _array(field: Field, numbers: Sequence[float]) -> Array:
+    return np.array(numbers, field.kind).reshape(field.shape)
 
 
 def _column(rows: Array, field: Field) -> Array:

@@ -13,12 +13,15 @@ import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from wakegym.installation import installed_program
 from wakegym.simulators import worker_variables
 
 _LOG_TAIL_BYTES = 4000
+# In a process group of its own a server survives Ctrl-C, after which a script may well go on. A session of its own,
+# which is all that Python 3.10 offers, also has Linux schedule it apart, so that switching to it takes longer.
+_OWN_GROUP: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
 
 
 def program() -> str:
@@ -33,15 +36,14 @@ class PrivateServer:
         self.token = secrets.token_urlsafe()
         page_key = secrets.token_urlsafe(16)
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - closed by _stop
-        # In a process group of its own it survives Ctrl-C, after which a script may well go on.
         self.process = subprocess.Popen(
             [*command, "--addr", "127.0.0.1:0", "--exit-with-stdin"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
             env={**os.environ, **(variables or {}), "WAKEGYM_TOKEN": self.token, "WAKEGYM_PAGE_KEY": page_key},
-            start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            **_OWN_GROUP,
         )
         self.stop = weakref.finalize(self, _stop, self.process, self._log, os.getpid())
         assert self.process.stdout is not None

@@ -13,9 +13,11 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from wakegym.camera import Camera, render_metadata
 from wakegym.failure import checked, uninterrupted
-from wakegym.fields import Array, Info, Observation
+from wakegym.fields import Array, Info, Observation, set_each
 from wakegym.oracle import VectorOracle
 from wakegym.slots import ReplyArrays, Slots
+
+_TRUNCATED = "TimeLimit.truncated"
 
 
 class SB3VecEnv(VectorOracle, VecEnv):
@@ -88,13 +90,14 @@ class SB3VecEnv(VectorOracle, VecEnv):
 
     @uninterrupted
     def step_wait(self) -> VecEnvStepReturn:
-        arrays = self._slots.step(self._actions)
+        arrays = self._slots.step(self._actions, None, None if self._full_info else self._make_plain_infos)
         self._returns += arrays.reward
         self._lengths += 1
         if self._full_info:
-            infos = [info | {"TimeLimit.truncated": False} for info in self._batch.info.convert_each(arrays.info)]
+            infos = self._batch.info.convert_each(arrays.info)
+            set_each(infos, _TRUNCATED, itertools.repeat(False))
         else:
-            infos = list(map(dict.copy, itertools.repeat({"TimeLimit.truncated": False}, self.num_envs)))
+            infos = self._plain_infos
         ended, now = arrays.ended.nonzero()[0], time.monotonic() - self._made_at
         for slot, info, obs, truncated, total, length in zip(
             ended.tolist(),
@@ -106,7 +109,7 @@ class SB3VecEnv(VectorOracle, VecEnv):
             strict=True,
         ):
             info["terminal_observation"] = obs
-            info["TimeLimit.truncated"] = truncated
+            info[_TRUNCATED] = truncated
             info["episode"] = {"r": total, "l": length, "t": now}
             infos[slot] = info
         result = self._after_reset(arrays, arrays.ended), arrays.reward.copy(), arrays.ended, infos
@@ -141,6 +144,14 @@ class SB3VecEnv(VectorOracle, VecEnv):
     ) -> list[bool]:
         """Returns True for Monitor only, because the infos have its "episode" key."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _make_plain_infos(self) -> None:
+        """Makes the infos of a step that ends no episode. The last step's are kept until now, to be freed here too."""
+        self._plain_infos = list(map(dict.copy, itertools.repeat({_TRUNCATED: False}, self.num_envs)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out the last infos, to which a caller may have added anything."""
+        return {name: value for name, value in vars(self).items() if name != "_plain_infos"}
 
     def _after_reset(self, arrays: ReplyArrays, started: Array) -> Observation:
         slots = started.nonzero()[0]

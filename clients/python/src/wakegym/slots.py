@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wakegym.batch import Batch
-from wakegym.connection import Message
+from wakegym.connection import Meanwhile, Message
 from wakegym.failure import failures_in
 from wakegym.fields import FLOAT32, FLOAT64, Array, void_rows
 from wakegym.step_limit import Call, checked_limit, steps_to_allow
@@ -77,8 +77,8 @@ class Slots:
         self._elapsed[restored] = 0
         return ReplyArrays(self.batch, reply), restored
 
-    def step(self, actions: ArrayLike, mask: Array | None = None) -> ReplyArrays:
-        arrays = ReplyArrays(self.batch, self.batch.step(actions, mask))
+    def step(self, actions: ArrayLike, mask: Array | None = None, meanwhile: Meanwhile = None) -> ReplyArrays:
+        arrays = ReplyArrays(self.batch, self.batch.step(actions, mask, meanwhile))
         if self._limit is not None:
             self._elapsed += 1 if mask is None else mask
             self._truncate(arrays, (self._elapsed >= self._limit) & (True if mask is None else mask))

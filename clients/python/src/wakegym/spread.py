@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wakegym.connection import INTERRUPTED, Connection, Message, ServerError
+from wakegym.connection import INTERRUPTED, Connection, Meanwhile, Message, ServerError
 from wakegym.fields import FLOAT32, Layout
 
 _FIRST_TEST_SEED, _TEST_EPISODES = 2**52 + 2**51, 1000
@@ -54,7 +54,7 @@ class Spread:
     def failure(self, cause: str | None) -> None:
         self._failure = cause
 
-    def request(self, message: Message) -> Message:
+    def request(self, message: Message, meanwhile: Meanwhile = None) -> Message:
         if self.failure is not None:
             raise ConnectionError(f"{self.failure}; reset every slot to go on")
         match message["op"]:
@@ -63,7 +63,7 @@ class Spread:
             case "make":
                 return self._make(message)
             case "reset" | "step" | "restore":
-                return self._change(message)
+                return self._change(message, meanwhile)
             case "render":
                 part = self._part_of(message["slot"])
                 return self._ask([part], [message | {"slot": message["slot"] - part.slots.start}])[0]
@@ -91,7 +91,9 @@ class Spread:
     def _part_of(self, slot: int) -> _Part:
         return next((part for part in self._parts if slot in part.slots), self._parts[-1])
 
-    def _ask(self, parts: Sequence[_Part], messages: Any, changes: bool = False) -> list[Message]:
+    def _ask(
+        self, parts: Sequence[_Part], messages: Any, changes: bool = False, meanwhile: Meanwhile = None
+    ) -> list[Message]:
         """Sends each part its message before it awaits any reply, and raises the first refusal after all have come."""
         sent, replies = [], []
         refusals: list[Exception] = []
@@ -104,6 +106,8 @@ class Spread:
                 except (ServerError, ValueError) as error:
                     refusals.append(part.refusal(error) if isinstance(error, ServerError) else error)
                     break
+            if meanwhile is not None:
+                meanwhile()
             for part in sent:
                 try:
                     replies.append(part.connection.receive())
@@ -169,7 +173,7 @@ class Spread:
             for part in self._parts
         ]
 
-    def _change(self, message: Message) -> Message:
+    def _change(self, message: Message, meanwhile: Meanwhile) -> Message:
         if message["op"] == "step" and message.get("mask") is None and self._evaluating and self._active.any():
             message = message | {"mask": self._active.tobytes()}  # A server that has finished would refuse None.
         messages = self._split(message)
@@ -177,9 +181,9 @@ class Spread:
             self._check_step(message, messages)
         elif message["op"] == "restore":
             self._try_restore(messages)
-        elif any(message["options"] or ()):  # A server checks those of slots that are not selected too.
+        elif any(message.get("options") or ()):  # A server checks those of slots that are not selected too.
             self._ask(self._parts, [each | {"mask": bytes(len(each["options"]))} for each in messages])
-        replies = self._ask(self._parts, messages, changes=True)
+        replies = self._ask(self._parts, messages, changes=True, meanwhile=meanwhile)
         joined = {key: b"".join(reply.get(key, b"") for reply in replies) for key in _BATCH_KEYS}
         failures = [
             {"slot": part.slots.start + failure["slot"], "message": f"{part.connection.url}: {failure['message']}"}

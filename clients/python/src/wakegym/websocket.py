@@ -1,7 +1,8 @@
 """A blocking WebSocket, with no thread, event loop, proxy or pings of its own.
 
-It connects a socket to the Sans-I/O layer of the websockets library, which does the handshake and the framing.
-The library's own blocking client reads in a second thread, and that doubles the time of a single environment's step.
+It connects a socket to the Sans-I/O layer of the websockets library, which does the handshake, and takes control frames
+and fragments. The library's own blocking client reads in a second thread, and that doubles the time of a single
+environment's step. A message in one frame bypasses the library, whose parser would take a fifth of that time.
 """
 
 import contextlib
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any, TypeVar
 
+import numpy as np
 from websockets.client import ClientProtocol
 from websockets.datastructures import Headers
 from websockets.exceptions import InvalidStatus
@@ -22,14 +24,16 @@ from websockets.protocol import State
 from websockets.typing import Subprotocol
 
 from wakegym.dial import Credentials, dial, limit_retries, parse_url
+from wakegym.frames import MAX_MESSAGE_BYTES, WHOLE_MESSAGE, client_frame, masks, payload_span
+from wakegym.polling import BusyPoll
 
 _Result = TypeVar("_Result")
 
 _SUBPROTOCOL = Subprotocol("wakegym.v1")
 _BINARY_FRAMES = (Opcode.BINARY, Opcode.CONT)
 _READ_BYTES = 1 << 16
-_MAX_MESSAGE_BYTES = 2**31 - 1
 _REASON_SECONDS = 0.5
+_ENDED = "the connection ended"
 # A server is lost after this many waits of a third of its heartbeat. Suspending this process uses up only one.
 _WAITS = 7
 # At the debug level websockets logs the handshake, and with it the token.
@@ -47,10 +51,9 @@ class WebSocket:
         self.socket = dial(address, credentials)
         # Closes this process's descriptor, and tells the server nothing.
         self.close_socket = weakref.finalize(self, self.socket.close)
-        self._protocol = ClientProtocol(
-            address, subprotocols=[_SUBPROTOCOL], max_size=_MAX_MESSAGE_BYTES, logger=_QUIET
-        )
-        self._events: list[Any] = []  # the handshake's response, and after that only frames
+        self._protocol = ClientProtocol(address, subprotocols=[_SUBPROTOCOL], max_size=MAX_MESSAGE_BYTES, logger=_QUIET)
+        self._poll, self._masks = BusyPoll(self.socket), masks()
+        self._unread = b""  # what has arrived beyond the last frame
         self._waits = 1  # the timeouts in a row that make a failure
         headers = self._handshake(credentials.token).headers
         self.max_frame_bytes = _announced(headers, "Wakegym-Max-Frame-Bytes", 1, math.inf)
@@ -60,28 +63,29 @@ class WebSocket:
         self._waits = _WAITS
         self.socket.settimeout(None if heartbeat is None or patient else heartbeat / 3)
 
-    def send(self, payload: bytes) -> None:
-        if self._protocol.state is State.OPEN:  # Otherwise, `receive` raises the reason.
-            self._protocol.send_binary(payload)
-            try:
-                self._flush()
-            except ConnectionError:
-                self.receive()  # This raises the reason, if the server left a close frame.
-                raise
+    def send(self, message: bytes) -> None:
+        try:
+            self._write(client_frame(message, next(self._masks)))
+        except ConnectionError:
+            self.receive()  # This raises the reason, if the server left a close frame.
+            raise
 
-    def receive(self) -> bytes | bytearray | memoryview:
+    def receive(self) -> bytes | memoryview:
         """Returns the next message."""
-        parts = []
+        parts: list[Any] = []
         while True:
-            while not self._events:
-                if self._protocol.parser_exc or self._protocol.close_rcvd:
-                    raise self._closed()
-                self._read()
-            frame: Frame = self._events.pop(0)
+            data, start = self._read_frame()
+            if data[0] == WHOLE_MESSAGE and not parts:
+                return data[start:]
+            self._protocol.receive_data(bytes(data))
+            if self._protocol.parser_exc or self._protocol.close_rcvd:
+                raise self._closed()
+            (frame,) = self._protocol.events_received()
+            assert isinstance(frame, Frame)
             if frame.opcode in _BINARY_FRAMES:
                 parts.append(frame.data)
                 if frame.fin:
-                    return frame.data if len(parts) == 1 else b"".join(parts)
+                    return b"".join(parts)
             elif frame.opcode is Opcode.PING:
                 self._flush()  # the pong
             elif frame.opcode is Opcode.TEXT:
@@ -97,20 +101,37 @@ class WebSocket:
 
     def _flush(self) -> None:
         for data in self._protocol.data_to_send():
-            rest = memoryview(data)
-            while rest:
-                rest = rest[self._wait_for(self.socket.send, rest) :]
+            self._write(data)
 
-    def _read(self) -> None:
-        """Waits for more bytes, and parses them into events."""
-        self._parse(self._wait_for(self.socket.recv, _READ_BYTES))
+    def _write(self, data: bytes) -> None:
+        sent = self._wait_for(self.socket.send, data) if data else 0
+        while sent < len(data):
+            sent += self._wait_for(self.socket.send, memoryview(data)[sent:])
 
-    def _parse(self, data: bytes) -> None:
-        if data:
-            self._protocol.receive_data(data)
-        else:
-            self._protocol.receive_eof()
-        self._events = self._protocol.events_received()
+    def _read_frame(self) -> tuple[bytes | memoryview, int]:
+        """Returns the next frame, and where its payload starts."""
+        if not (data := self._unread):
+            self._poll.wait()
+            data = self._wait_for(self.socket.recv, _READ_BYTES)
+        try:
+            while (span := payload_span(data)) is None:
+                if not (more := self._wait_for(self.socket.recv, _READ_BYTES)):
+                    raise ConnectionError(_ENDED)
+                data += more
+        except ValueError as error:
+            raise ConnectionError(f"it sent an invalid frame: {error}") from None
+        start, end = span
+        self._unread = data[end:]
+        if len(data) >= end:
+            return data[:end], start
+        # Unlike a bytearray, this takes memory only as the bytes arrive.
+        frame, filled = np.empty(end, np.uint8).data, len(data)
+        frame[:filled] = data
+        while filled < end:
+            if not (count := self._wait_for(self.socket.recv_into, frame[filled:])):
+                raise ConnectionError(_ENDED)
+            filled += count
+        return frame, start
 
     def _wait_for(self, call: Callable[[Any], _Result], argument: object) -> _Result:
         """Calls a method of the socket until it succeeds, or the server has been silent for too long."""
@@ -133,10 +154,7 @@ class WebSocket:
             too_big = close.code == CloseCode.MESSAGE_TOO_BIG
             reason = close.reason or ("a request is above its max_frame_bytes" if too_big else "no reason given")
             return ConnectionError(f"it closed the connection: {reason} (code {close.code})")
-        error = self._protocol.parser_exc
-        return ConnectionError(
-            "the connection ended" if isinstance(error, EOFError) else f"it sent an invalid frame: {error}"
-        )
+        return ConnectionError(f"it sent an invalid frame: {self._protocol.parser_exc}")
 
     def _handshake(self, token: str) -> Response:
         protocol = self._protocol
@@ -153,13 +171,20 @@ class WebSocket:
             raise self._refusal(protocol.handshake_exc.response.status_code, b"", token)
         if protocol.state is not State.OPEN or protocol.subprotocol != _SUBPROTOCOL:
             raise ConnectionError(f"it does not speak {_SUBPROTOCOL} over WebSocket")
-        response: Response = self._events.pop(0)
+        (response,) = protocol.events_received()
+        assert isinstance(response, Response)
         return response
 
     def _read_response(self, start: bytes) -> None:
-        self._parse(start)
+        """Gives the library a line at a time, so that it gets no part of a frame."""
+        self._unread = start
         while self._protocol.state is State.CONNECTING and self._protocol.handshake_exc is None:
-            self._read()
+            data = self._unread or self._wait_for(self.socket.recv, _READ_BYTES)
+            if not data:
+                self._protocol.receive_eof()
+                return
+            line, newline, self._unread = data.partition(b"\n")
+            self._protocol.receive_data(line + newline)
 
     def _refusal(self, status: int, start: bytes, token: str) -> ConnectionError:
         """Returns the error for a refused handshake, with as much of the reason as comes promptly."""
@@ -171,7 +196,7 @@ class WebSocket:
             try:
                 self._read_response(start.replace(b"HTTP/1.0", b"HTTP/1.1", 1))  # The library reads only 1.1.
             except OSError:
-                self._parse(b"")
+                self._protocol.receive_eof()
         failure = self._protocol.handshake_exc
         body = bytes(failure.response.body or b"") if isinstance(failure, InvalidStatus) else b""
         reason = body.decode(errors="replace").strip()
