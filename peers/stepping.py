@@ -59,6 +59,15 @@ def single(env_id: str = "Vortex-v0") -> Samples:
     return single_rates(gym.make(f"wakegym/{env_id}"))
 
 
+def single_apart() -> Samples:
+    """Steps on one core, with the server on another."""
+    ours, theirs = sorted(os.sched_getaffinity(0))[:2]
+    os.sched_setaffinity(0, [theirs])  # which the server inherits
+    samples = single()
+    os.sched_setaffinity(0, [ours])
+    return samples
+
+
 def single_rates(env: Any) -> Samples:
     actions = random_actions(1)
 

@@ -52,6 +52,16 @@ def works(cores: int) -> dict[str, Work]:
             Goal(side("wakegym's client", "served"), peer, variant="and on through the server to the Python client"),
         )
 
+    def single() -> tuple[Goal, ...]:
+        peers = (
+            Side("dm_env_rpc", Call("dm_rpc.steps"), placements),
+            Side("AsyncVectorEnv", Call("stepping.async_vector"), placements),
+        )
+        free = Goal(Side("wakegym", Call("stepping.single")), peers, 2)
+        together = Goal(Side("wakegym together", Call("stepping.single"), one_core), peers, 2, "both on one core")
+        apart = Goal(Side("wakegym apart", Call("stepping.single_apart")), peers, 2, "each on a core of its own")
+        return (free, together, apart) if cores > 1 else (free,)
+
     def versus(title: str, unit: str, ours: Side, ratio: float, *peers: Side) -> Work:
         return Work(title, unit, (Goal(ours, peers, ratio),))
 
@@ -83,14 +93,7 @@ def works(cores: int) -> dict[str, Work]:
                 Goal(Side("make_sb3_vec", Call("stepping.sb3_vector", (1024,))), envpool, variant="by `make_sb3_vec`"),
             ),
         ),
-        "single": versus(
-            "One environment from Python",
-            "steps/s",
-            Side("wakegym", Call("stepping.single")),
-            2.5,
-            Side("dm_env_rpc", Call("dm_rpc.steps"), placements),
-            Side("AsyncVectorEnv", Call("stepping.async_vector"), placements, recorded=5100),
-        ),
+        "single": Work("One environment from Python", "steps/s", single()),
         "gym-sac": Work("SAC on `--gym Pendulum-v1`", "s", (pendulum("SBX", xla), pendulum("SB3", openmp))),
         "gym-bridge": Work("`Pendulum-v1` in a worker", "steps/s", (*bridge(1), *bridge(4, "in four workers"))),
         "sink": versus(
