@@ -88,3 +88,20 @@ func (m *Model) OptimizerStep(rate, maxNorm float32) {
 	m.adam.Step(m.Params(), grad, rate, scale)
 	m.Changed()
 }
+
+// BeginStep begins a step of Adam without clipping, which StepShard completes.
+func (m *Model) BeginStep() { m.adam.Steps++ }
+
+// StepShard does OptimizerStep for one shard's share of the parameters.
+func (m *Model) StepShard(shard int, rate float32) {
+	m.ChangePart(shard, len(m.grads), func(lo, hi int) {
+		// The first two terms may swap without changing a bit, so each of two cores sums in its own memory.
+		into := min(shard, 1)
+		for i, grad := range m.grads {
+			if i != into {
+				simd.Add(m.grads[into][lo:hi], grad[lo:hi])
+			}
+		}
+		m.adam.StepRange(m.Params(), m.grads[into], lo, hi, rate, 1)
+	})
+}

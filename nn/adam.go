@@ -29,9 +29,15 @@ func (a *Adam) Step(params, grad []float32, rate, gradScale float32) {
 		panic(fmt.Sprintf("nn: Adam for %d parameters got %d, with %d gradients", len(a.M), len(params), len(grad)))
 	}
 	a.Steps++
+	a.StepRange(params, grad, 0, len(params), rate, gradScale)
+}
+
+// StepRange does the part of a step that concerns the parameters from lo to hi. The caller adds one to Steps first.
+// Ranges that do not overlap may run at the same time.
+func (a *Adam) StepRange(params, grad []float32, lo, hi int, rate, gradScale float32) {
 	meanBias := 1 - math.Pow(float64(a.Beta1), float64(a.Steps))
 	rootBias := math.Sqrt(1 - math.Pow(float64(a.Beta2), float64(a.Steps)))
-	simd.Adam(params, grad, a.M, a.V, simd.AdamStep{
+	simd.Adam(params[lo:hi], grad[lo:hi], a.M[lo:hi], a.V[lo:hi], simd.AdamStep{
 		GradScale: gradScale, Beta1: a.Beta1, Beta2: a.Beta2,
 		Rate: rate * float32(rootBias/meanBias), Epsilon: a.Epsilon * float32(rootBias),
 	})

@@ -74,6 +74,25 @@ func (n *Net) Changed() {
 	}
 }
 
+// ChangePart cuts the parameters into that many parts, and calls write for each range of Params that is in one of
+// them. It stands for Changed. Different parts may run at the same time.
+func (n *Net) ChangePart(part, parts int, write func(lo, hi int)) {
+	const line = 16 // rows, so that parts share no cache line of the transposed weights
+	for i := range n.layers {
+		l := &n.layers[i]
+		lines := l.in/line + 1 // the biases are one more row
+		first, last := part*lines/parts*line, min((part+1)*lines/parts*line, l.in+1)
+		if first >= last {
+			continue
+		}
+		write(l.offset+first*l.out, l.offset+last*l.out)
+		if rows := min(last, l.in) - first; n.hasGrads {
+			simd.Transpose(l.transposed(n.transposed).Columns(first, rows),
+				simd.Dense(n.params[l.offset+first*l.out:], rows, l.out))
+		}
+	}
+}
+
 // prepareGrads makes the transposed weights valid. Workspaces may call it concurrently.
 func (n *Net) prepareGrads() {
 	n.firstGrad.Do(func() {

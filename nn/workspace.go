@@ -2,6 +2,7 @@ package nn
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/wakegym/wakegym/internal/simd"
 )
@@ -16,14 +17,16 @@ type Workspace struct {
 	outputs [][]float32
 	deltas  [][]float32 // the gradient with respect to each layer's pre-activation
 
-	inputGrad []float32
-	image     convWorkspace
-	sparse    *simd.Sparse // nil unless the activation leaves zeros
+	live                  []int     // the rows that InputGrad carries back
+	inputGrad, packedGrad []float32 // the second has only the rows that were carried back
+	image                 convWorkspace
+	sparse                *simd.Sparse // nil unless the activation leaves zeros
 }
 
 // NewWorkspace returns a workspace for batches of up to maxRows rows.
 func (n *Net) NewWorkspace(maxRows int) *Workspace {
-	w := &Workspace{net: n, maxRows: maxRows, inputGrad: make([]float32, maxRows*n.arch.nonImageInputs())}
+	w := &Workspace{net: n, maxRows: maxRows}
+	w.packedGrad = make([]float32, maxRows*n.arch.nonImageInputs())
 	for _, l := range n.layers {
 		w.outputs = append(w.outputs, make([]float32, maxRows*l.width()))
 		w.deltas = append(w.deltas, make([]float32, maxRows*l.width()))
@@ -94,11 +97,38 @@ func (w *Workspace) InputGrad(dy []float32, trailing int) []float32 {
 	if trailing > n.arch.nonImageInputs() {
 		panic(fmt.Sprintf("nn: InputGrad of %d inputs, where %d lie outside the image", trailing, n.arch.nonImageInputs()))
 	}
-	delta := w.outputDelta(dy)
-	for i := len(n.layers) - 1; i > n.convs; i-- {
-		delta = w.backwardDense(i, delta)
+	if w.live == nil {
+		w.live, w.inputGrad = make([]int, w.maxRows), make([]float32, len(w.packedGrad))
 	}
-	return w.backwardInputs(delta, n.layers[n.convs].in-trailing, trailing)
+	// A row whose dy is zero has no gradient, so only the others are carried back.
+	all, live := w.outputDelta(dy), w.live[:w.rows]
+	delta := w.matrix(w.deltas, len(n.layers)-1, 0, w.rows)
+	delta.Rows = 0
+	for row := range w.rows {
+		var bits uint32
+		for k, value := range all.Row(row) {
+			delta.Data[delta.Rows*delta.Cols+k] = value
+			bits |= math.Float32bits(value)
+		}
+		live[delta.Rows] = row
+		delta.Rows += int(min(bits, 1))
+	}
+	live = live[:delta.Rows]
+	for i := len(n.layers) - 1; i > n.convs; i-- {
+		delta = w.backwardWeights(i, delta)
+		for k, row := range live {
+			w.backwardActivation(delta.Row(k), w.outputs[i-1][row*delta.Cols:])
+		}
+	}
+	packed := w.backwardInputs(delta, n.layers[n.convs].in-trailing, trailing)
+	grad := w.inputGrad[:w.rows*trailing]
+	clear(grad)
+	for k, row := range live {
+		for j := range trailing {
+			grad[row*trailing+j] = packed[k*trailing+j]
+		}
+	}
+	return grad
 }
 
 // Chain does [Workspace.Backward] for a dense network that reads the outputs of
@@ -120,7 +150,7 @@ func (w *Workspace) Chain(dy, grad []float32, leading int) []float32 {
 // backwardInputs turns the delta of the first dense layer into the gradient of some of its inputs.
 func (w *Workspace) backwardInputs(delta simd.Matrix, from, count int) []float32 {
 	n := w.net
-	grad := simd.Dense(w.inputGrad[:w.rows*count], w.rows, count)
+	grad := simd.Dense(w.packedGrad[:delta.Rows*count], delta.Rows, count)
 	simd.Gemm(grad, delta.View(), n.layers[n.convs].transposed(n.transposed).Columns(from, count), simd.Fused{})
 	return grad.Data
 }
@@ -162,11 +192,17 @@ func (w *Workspace) outputDelta(dy []float32) simd.Matrix {
 
 // backwardDense turns the delta of dense layer i into that of the layer before it.
 func (w *Workspace) backwardDense(i int, delta simd.Matrix) simd.Matrix {
+	before := w.backwardWeights(i, delta)
+	w.backwardActivation(before.Data, w.outputs[i-1])
+	return before
+}
+
+// backwardWeights turns the delta of dense layer i into the gradient of the outputs of the layer before it.
+func (w *Workspace) backwardWeights(i int, delta simd.Matrix) simd.Matrix {
 	n := w.net
 	width := n.layers[i-1].width()
-	before := simd.Dense(w.deltas[i-1][:w.rows*width], w.rows, width)
+	before := simd.Dense(w.deltas[i-1][:delta.Rows*width], delta.Rows, width)
 	simd.Gemm(before, delta.View(), n.layers[i].transposed(n.transposed).Columns(0, width), simd.Fused{Sparse: w.sparse})
-	w.backwardActivation(before.Data, w.outputs[i-1])
 	return before
 }
 

@@ -221,3 +221,45 @@ func TestVectorPathsTrainAlike(t *testing.T) {
 		}
 	}
 }
+
+func TestInputGradLeavesOutRowsWithoutChangingTheOthers(t *testing.T) {
+	const rows, inputs, outputs = 40, 5, 2
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, activation := range []Activation{ReLU, Tanh} {
+		net, _ := New(Arch{Inputs: inputs, Hidden: []int{70, 64}, Outputs: outputs, Activation: activation})
+		net.Init(random, 1)
+		workspace, dy := net.NewWorkspace(rows), normals(random, rows*outputs)
+		workspace.Forward(normals(random, rows*inputs), rows)
+		workspace.InputGrad(dy, inputs) // so that there is something to overwrite
+		for i := range dy {
+			dy[i] *= float32(random.IntN(2))
+		}
+		got := slices.Clone(workspace.InputGrad(dy, inputs))
+		if want := workspace.Chain(dy, make([]float32, len(net.params)), inputs); !slices.Equal(got, want) {
+			t.Errorf("%v: got %v, want %v", activation, got, want)
+		}
+	}
+}
+
+func TestPartsCoverEachParameterOnceAndKeepTheTransposes(t *testing.T) {
+	for _, parts := range []int{1, 2, 4, 8} {
+		net, _ := New(Arch{Inputs: 5, Hidden: []int{64, 47, 100}, Outputs: 3, Activation: ReLU})
+		net.prepareGrads()
+		for part := range parts {
+			net.ChangePart(part, parts, func(lo, hi int) {
+				for i := lo; i < hi; i++ {
+					net.params[i] += float32(i + 1)
+				}
+			})
+		}
+		for i, value := range net.params {
+			if value != float32(i+1) {
+				t.Fatalf("in %d parts, parameter %d is %v", parts, i, value)
+			}
+		}
+		transposed := slices.Clone(net.transposed)
+		if net.Changed(); !slices.Equal(transposed, net.transposed) {
+			t.Errorf("in %d parts, the transposed weights are stale", parts)
+		}
+	}
+}

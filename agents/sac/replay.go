@@ -10,6 +10,9 @@ type transition struct {
 	terminated, truncated bool
 }
 
+// How a transition ends, as its row records it.
+const goesOn, terminated, truncated = 0, 1, -1
+
 // A replayBuffer keeps the latest transitions in a ring, each in one row.
 type replayBuffer struct {
 	obsSize, actionSize, rowSize int
@@ -28,9 +31,9 @@ func (r *replayBuffer) size() int { return min(r.added, r.capacity) }
 func (r *replayBuffer) add(t transition) {
 	var ending float32
 	if t.terminated {
-		ending = 1
+		ending = terminated
 	} else if t.truncated {
-		ending = -1
+		ending = truncated
 	}
 	row := env.Row(r.rows, r.added%r.capacity, r.rowSize)
 	row[0], row[1] = t.reward, ending
@@ -43,32 +46,31 @@ func (r *replayBuffer) add(t transition) {
 // truncate ends the episodes of the latest transitions, so that no return is summed past them.
 func (r *replayBuffer) truncate(latest int) {
 	for i := r.added - min(latest, r.size()); i < r.added; i++ {
-		if row := env.Row(r.rows, i%r.capacity, r.rowSize); row[1] == 0 {
-			row[1] = -1
+		if row := env.Row(r.rows, i%r.capacity, r.rowSize); row[1] == goesOn {
+			row[1] = truncated
 		}
 	}
 }
 
-// at returns a view of transition i, which is below size.
-func (r *replayBuffer) at(i int) transition {
-	row := env.Row(r.rows, i, r.rowSize)
-	obs := row[2+r.actionSize:]
-	return transition{obs[:r.obsSize], row[2:][:r.actionSize], obs[r.obsSize:], row[0], row[1] > 0, row[1] < 0}
-}
+// These give the parts of transition i, which is below size.
+func (r *replayBuffer) reward(i int) float32   { return r.rows[i*r.rowSize] }
+func (r *replayBuffer) ending(i int) float32   { return r.rows[i*r.rowSize+1] }
+func (r *replayBuffer) action(i int) []float32 { return r.rows[i*r.rowSize+2:][:r.actionSize] }
+func (r *replayBuffer) obs(i int) []float32    { return r.rows[(i+1)*r.rowSize-2*r.obsSize:][:r.obsSize] }
+func (r *replayBuffer) next(i int) []float32   { return r.rows[(i+1)*r.rowSize-r.obsSize:][:r.obsSize] }
 
-// nStep returns the n-step transition that begins at i, and the discount of its next observation's value. It covers
-// fewer steps if the episode or the buffer ends first. A slot's transitions lie stride apart.
-func (r *replayBuffer) nStep(i, steps, stride int, gamma float32) (t transition, discount float32) {
-	t, discount = r.at(i), gamma
-	newer := (r.added - 1 - i) % r.capacity // the transitions added after i
-	for ; steps > 1 && newer >= stride && !t.terminated && !t.truncated; steps-- {
-		i, newer = (i+stride)%r.capacity, newer-stride
-		later := r.at(i)
-		t.reward += discount * later.reward
-		t.next, t.terminated, t.truncated, discount = later.next, later.terminated, later.truncated, discount*gamma
+// nStep follows an episode for that many steps from transition i. It returns the last transition, the discounted sum of
+// the rewards, and the discount of the value of the last one's next observation. It covers fewer steps if the episode
+// or the buffer ends first. A slot's transitions lie stride apart.
+func (r *replayBuffer) nStep(i, steps, stride int, gamma float32) (last int, reward, discount float32) {
+	reward, discount = r.reward(i), gamma
+	for ; steps > 1 && r.ending(i) == goesOn && (r.added-1-i)%r.capacity >= stride; steps-- {
+		i = (i + stride) % r.capacity
+		reward += discount * r.reward(i)
+		discount *= gamma
 	}
-	if t.terminated {
+	if r.ending(i) == terminated {
 		discount = 0
 	}
-	return t, discount
+	return i, reward, discount
 }

@@ -39,13 +39,12 @@ func TestAutoresetStoresNoFalseTransition(t *testing.T) {
 	agenttest.Iterate(t, learned, c, 2000)
 	buffer, terminations, timeOuts := learned.(*learner).buffer, 0, 0
 	for i := range buffer.size() {
-		stored := buffer.at(i)
-		if stored.next[0] != stored.obs[0]+1 {
-			t.Fatalf("transition %d goes from %v to %v", i, stored.obs, stored.next)
+		if buffer.next(i)[0] != buffer.obs(i)[0]+1 {
+			t.Fatalf("transition %d goes from %v to %v", i, buffer.obs(i), buffer.next(i))
 		}
-		if stored.terminated {
+		if buffer.ending(i) == terminated {
 			terminations++
-		} else if stored.next[0] == 10 {
+		} else if buffer.next(i)[0] == 10 {
 			timeOuts++
 		}
 	}
@@ -59,16 +58,16 @@ func TestAnNStepTransitionStaysWithinItsEpisodeAndTheBuffer(t *testing.T) {
 	agenttest.Iterate(t, learned, c, 2000)
 	buffer, cutByBuffer := learned.(*learner).buffer, 0
 	for i := range buffer.size() {
-		joined, discount := buffer.nStep(i, 3, c.Slots, 0.5)
-		steps := float64(joined.next[0] - joined.obs[0])
+		last, reward, discount := buffer.nStep(i, 3, c.Slots, 0.5)
+		steps := float64(buffer.next(last)[0] - buffer.obs(i)[0])
 		wantDiscount := math.Pow(0.5, steps)
-		if joined.terminated {
+		if buffer.ending(last) == terminated {
 			wantDiscount = 0
 		}
-		if steps < 1 || steps > 3 || float64(joined.reward) != 2-2*math.Pow(0.5, steps) || float64(discount) != wantDiscount {
-			t.Fatalf("transition %d is %+v, with discount %v", i, joined, discount)
+		if steps < 1 || steps > 3 || float64(reward) != 2-2*math.Pow(0.5, steps) || float64(discount) != wantDiscount {
+			t.Fatalf("transition %d covers %v steps, with reward %v and discount %v", i, steps, reward, discount)
 		}
-		if steps < 3 && !joined.terminated && !joined.truncated {
+		if steps < 3 && buffer.ending(last) == goesOn {
 			cutByBuffer++
 		}
 	}
@@ -90,9 +89,9 @@ func TestNoReturnIsSummedAcrossAFailure(t *testing.T) {
 	agenttest.Iterate(t, learned, c, 1000)
 	buffer := learned.(*learner).buffer
 	for i := range buffer.size() {
-		joined, _ := buffer.nStep(i, 3, c.Slots, 0.5)
-		if steps := float64(joined.next[0] - joined.obs[0]); float64(joined.reward) != 2-2*math.Pow(0.5, steps) {
-			t.Fatalf("transition %d is %+v", i, joined)
+		last, reward, _ := buffer.nStep(i, 3, c.Slots, 0.5)
+		if steps := float64(buffer.next(last)[0] - buffer.obs(i)[0]); float64(reward) != 2-2*math.Pow(0.5, steps) {
+			t.Fatalf("transition %d covers %v steps, with reward %v", i, steps, reward)
 		}
 	}
 	if buffer.size() != 1000-10*8 {

@@ -1,6 +1,10 @@
 package sac
 
 import (
+	"math/rand/v2"
+
+	"golang.org/x/sys/cpu"
+
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/internal/par"
@@ -44,7 +48,7 @@ func newUpdate(l *learner) *update {
 		rows, inputSize := hi-lo, obsSize+actionSize
 		floats := func(width int) []float32 { return make([]float32, rows*width) }
 		u.shards = append(u.shards, &shard{
-			index: i, rows: rows, random: env.NewRandom("sac shard", 0),
+			index: i, rows: rows, random: newShardRandom(),
 			obs: floats(obsSize), replayActions: floats(actionSize), rewards: floats(1), nextObs: floats(obsSize),
 			discounts: floats(1),
 			policy:    newSquashedGaussian(rows, actionSize), nextPolicy: newSquashedGaussian(rows, actionSize),
@@ -54,6 +58,17 @@ func newUpdate(l *learner) *update {
 	}
 	u.phases = u.algorithm()
 	return u
+}
+
+// newShardRandom pads a stream, so that one core's draws do not take another's stream out of its cache.
+func newShardRandom() *env.Random {
+	padded := &struct {
+		_      cpu.CacheLinePad
+		random env.Random
+		_      cpu.CacheLinePad
+	}{random: *env.NewRandom("sac shard", 0)}
+	padded.random.Rand = *rand.New(&padded.random.Source)
+	return &padded.random
 }
 
 func once(body func()) par.Loop { return par.Loop{N: 1, Body: func(int) { body() }} }
@@ -73,6 +88,7 @@ func (u *update) eachCriticAndShard(body func(critic int, s *shard)) par.Loop {
 // concat writes a critic's inputs: in each row an observation, then an action.
 func (s *shard) concat(inputs, obs, actions []float32) {
 	obsSize, size := len(obs)/s.rows, len(actions)/s.rows
+	clear(inputs) // which takes it out of other cores' caches at once, and not line by line
 	for row := range s.rows {
 		input := env.Row(inputs, row, obsSize+size)
 		copy(input, env.Row(obs, row, obsSize))

@@ -50,11 +50,10 @@ func (u *update) algorithm() []par.Loop {
 			s.policyQ[i] = u.critics[i].Forward(s.index, s.policyInputs, s.rows)
 		}),
 		u.eachCriticAndShard(func(i int, s *shard) {
+			var ifLower [2]float32
+			ifLower[i] = -weight // the gradient of the minimum goes to the lower critic
 			for row := range s.rows {
-				s.qGrad[i][row] = 0
-				if secondIsLower := s.policyQ[1][row] < s.policyQ[0][row]; secondIsLower == (i == 1) {
-					s.qGrad[i][row] = -weight // the gradient of the minimum goes to the lower critic
-				}
+				s.qGrad[i][row] = ifLower[argmin(s.policyQ[0][row], s.policyQ[1][row])]
 			}
 			s.actionGrad[i] = u.critics[i].InputGrad(s.index, s.qGrad[i], actionSize)
 		}),
@@ -73,14 +72,22 @@ func (u *update) algorithm() []par.Loop {
 			s.actorLoss, s.entropy = loss+u.anchor.addCost(s, weight), entropy
 			u.actor.Backward(s.index, s.outputGrad)
 		}),
-		once(func() {
-			u.actor.OptimizerStep(u.actorRate, 0)
+		u.eachShard(func(s *shard) { u.actor.StepShard(s.index, u.actorRate) }),
 
-			// Update the temperature (equation 18, in log α): it rises while the entropy is below its target.
+		// Update the temperature (equation 18, in log α): it rises while the entropy is below its target.
+		once(func() {
 			grad := [1]float32{float32(u.means().entropy - u.TargetEntropy*float64(actionSize))}
 			u.logAlphaAdam.Step(u.logAlpha, grad[:], u.actorRate, 1)
 		}),
 	}
+}
+
+// argmin returns 1 if the second is lower, and otherwise 0.
+func argmin(first, second float32) int {
+	if second < first {
+		return 1
+	}
+	return 0
 }
 
 // addBiasCost adds the derivative of the cost of the mean action to a shard's, and returns the shard's share of it.
@@ -110,19 +117,21 @@ func (u *update) run(rate, actorFactor float32) {
 	u.anchor.advance(u.actor, actorFactor)
 	u.alpha = float32(math.Exp(float64(u.logAlpha[0])))
 	u.seed = u.random.Uint64()
+	u.actor.BeginStep()
 	u.team.RunAll(u.phases)
 }
 
 // sampleTransitions fills a shard with normalised and scaled transitions from the replay buffer.
 func (u *update) sampleTransitions(s *shard) {
 	s.random.Seed(u.seed + uint64(s.index))
-	rewardScale := u.collector.RewardScale()
+	b, rewardScale := u.buffer, u.collector.RewardScale()
 	for row := range s.rows {
-		t, discount := u.buffer.nStep(s.random.IntN(u.buffer.size()), u.ReturnSteps, u.collector.Slots, float32(u.Gamma))
-		copy(s.obs[row*len(t.obs):], t.obs)
-		copy(s.nextObs[row*len(t.next):], t.next)
-		copy(s.replayActions[row*len(t.action):], t.action)
-		s.rewards[row], s.discounts[row] = rewardScale*t.reward, discount
+		first := s.random.IntN(b.size())
+		last, reward, discount := b.nStep(first, u.ReturnSteps, u.collector.Slots, float32(u.Gamma))
+		copy(s.obs[row*b.obsSize:], b.obs(first))
+		copy(s.replayActions[row*b.actionSize:], b.action(first))
+		copy(s.nextObs[row*b.obsSize:], b.next(last))
+		s.rewards[row], s.discounts[row] = rewardScale*reward, discount
 	}
 	u.policy.Normalizer.Apply(s.obs, s.obs)
 	u.policy.Normalizer.Apply(s.nextObs, s.nextObs)

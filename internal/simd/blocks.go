@@ -79,7 +79,11 @@ const narrowCols, narrowBlock = 2, 64
 
 func multiplyNarrow(p *product) {
 	var sums [narrowCols * narrowBlock]float32
-	var scratch [narrowBlock * narrowBlock]float32
+	var scratch []float32
+	if p.rows.stride != 1 {
+		var block [narrowBlock * narrowBlock]float32
+		scratch = block[:]
+	}
 	for i := 0; i < p.rows.n; i += narrowBlock {
 		rows, a := p.rows.cut(p.a, i, narrowBlock)
 		if len(p.start) > 0 {
@@ -91,7 +95,7 @@ func multiplyNarrow(p *product) {
 			terms, a := p.terms.cut(a, k, narrowBlock)
 			right := Matrix{a, terms.n, rows.n, terms.stride}
 			if rows.stride != 1 {
-				right = Matrix{scratch[:], terms.n, rows.n, narrowBlock}
+				right = Matrix{scratch, terms.n, rows.n, narrowBlock}
 				Transpose(right, Matrix{a, rows.n, terms.n, rows.stride})
 			}
 			gemm(&product{

@@ -31,6 +31,14 @@ func transposeBlocksGo(dst, src []float32, dstStride, srcStride, blocks int) {
 }
 
 func transposeGo(dst, src []float32, dstStride, srcStride, rows, cols int) {
+	if rows < cols { // the inner loop takes the longer side
+		for i := range rows {
+			for j, value := range src[i*srcStride:][:cols] {
+				dst[j*dstStride+i] = value
+			}
+		}
+		return
+	}
 	for j := range cols {
 		row := dst[j*dstStride:][:rows]
 		for i := range row {
