@@ -14,6 +14,9 @@ const JetBlocks = simd.JetBlocks
 // of its outputs. A linear layer treats a derivative like a value without the
 // bias, so the derivatives are just more rows of the same products.
 type JetWorkspace struct {
+	// Steady promises that the inputs do not depend on t, so that no product need cover that block.
+	Steady bool
+
 	net       *Net
 	maxPoints int
 
@@ -48,15 +51,12 @@ func (w *JetWorkspace) Forward(x []float32, points int) []float32 {
 	}
 	w.points, w.input = points, x
 	for i := 0; ; i++ {
-		l, sums := &n.layers[i], w.jet(w.sums, i).Data
-		values, derivatives := w.split(sums, l.out)
-		inValues, inDerivatives := w.split(x, l.in)
-		simd.Gemm(values, inValues.View(), l.weights(n.params), simd.Fused{Bias: l.biases(n.params)})
-		simd.Gemm(derivatives, inDerivatives.View(), l.weights(n.params), simd.Fused{})
+		l, sums := &n.layers[i], w.jet(w.sums, i)
+		w.multiply(sums, x, l.weights(n.params), l.biases(n.params))
 		if i == len(n.layers)-1 {
 			return sums
 		}
-		x = w.jet(w.outputs, i).Data
+		x = w.jet(w.outputs, i)
 		simd.TanhJet(x, sums)
 	}
 }
@@ -66,31 +66,53 @@ func (w *JetWorkspace) Forward(x []float32, points int) []float32 {
 func (w *JetWorkspace) Backward(dy, grad []float32) {
 	n := w.net
 	n.prepareGrads()
-	delta := simd.Dense(dy, JetBlocks*w.points, n.arch.Outputs)
+	delta := dy
 	for i := len(n.layers) - 1; ; i-- {
 		l := &n.layers[i]
-		input := simd.Dense(w.input, delta.Rows, l.in)
+		input := w.input
 		if i > 0 {
 			input = w.jet(w.outputs, i-1)
 		}
-		simd.Gemm(l.weights(grad), input.View().T(), delta, simd.Fused{})
-		simd.ColumnSums(l.biases(grad), simd.Dense(delta.Data, w.points, l.out))
+		for b := range JetBlocks {
+			if !w.skips(b) {
+				simd.Gemm(l.weights(grad), w.block(input, b, l.in).View().T(), w.block(delta, b, l.out),
+					simd.Fused{Accumulate: b > 0})
+			}
+		}
+		simd.ColumnSums(l.biases(grad), w.block(delta, 0, l.out))
 		if i == 0 {
 			return
 		}
 		before := w.jet(w.deltas, i-1)
-		simd.Gemm(before, delta.View(), l.transposed(n.transposed), simd.Fused{})
-		simd.TanhJetGrad(before.Data, input.Data, w.sums[i-1])
+		w.multiply(before, delta, l.transposed(n.transposed), nil)
+		simd.TanhJetGrad(before, input, w.sums[i-1])
 		delta = before
 	}
 }
 
-// jet returns a view of layer i's buffer.
-func (w *JetWorkspace) jet(buffers [][]float32, i int) simd.Matrix {
-	rows, width := JetBlocks*w.points, w.net.layers[i].out
-	return simd.Dense(buffers[i][:rows*width], rows, width)
+// multiply sets dst to a jet times the weights. The biases, if any, are added to its values.
+func (w *JetWorkspace) multiply(dst, jet []float32, weights simd.Matrix, biases []float32) {
+	for b := range JetBlocks {
+		if result := w.block(dst, b, weights.Cols); w.skips(b) {
+			clear(result.Data)
+		} else {
+			simd.Gemm(result, w.block(jet, b, weights.Rows).View(), weights, simd.Fused{Bias: biases})
+		}
+		biases = nil
+	}
 }
 
-func (w *JetWorkspace) split(jet []float32, width int) (values, derivatives simd.Matrix) {
-	return simd.Dense(jet, w.points, width), simd.Dense(jet[w.points*width:], (JetBlocks-1)*w.points, width)
+func (w *JetWorkspace) skips(block int) bool {
+	const alongT = 3
+	return w.Steady && block == alongT
+}
+
+// jet returns the part of layer i's buffer that is in use.
+func (w *JetWorkspace) jet(buffers [][]float32, i int) []float32 {
+	return buffers[i][:JetBlocks*w.points*w.net.layers[i].out]
+}
+
+// block views one block of a jet.
+func (w *JetWorkspace) block(jet []float32, b, width int) simd.Matrix {
+	return simd.Dense(jet[b*w.points*width:][:w.points*width], w.points, width)
 }

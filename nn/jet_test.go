@@ -94,3 +94,21 @@ func TestChainIsBackwardAndInputGrad(t *testing.T) {
 		}
 	}
 }
+
+func TestASteadyJetSkipsOnlyZeros(t *testing.T) {
+	const points = 6
+	net, input, rng := jetFixture(t, points, 9, 17)
+	dy := normals(rng, JetBlocks*points*2)
+	pass := func(w *JetWorkspace) []float32 {
+		jet, grad := w.Forward(input, points), make([]float32, len(net.Params()))
+		w.Backward(dy, grad)
+		return slices.Concat(jet, grad)
+	}
+	workspace := net.NewJetWorkspace(points)
+	pass(workspace) // so that the block holds something
+	clear(input[3*3*points:][:3*points])
+	workspace.Steady = true
+	if got, want := pass(workspace), pass(net.NewJetWorkspace(points)); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -18,6 +18,7 @@ type readingBatch struct {
 	// values are as the networks see them. The mask is 0 where there is none.
 	values, mask []float32
 	blocks       []block
+	perScale     []float32
 
 	places                                  placeNet
 	positions, modes, transposed, modesGrad []float32
@@ -90,13 +91,19 @@ func (b *readingBatch) standardize(w *sensor.Window, at, missing int) {
 	clear(b.values[at:][:missing])
 	clear(b.mask[at:][:missing])
 	values, mask, signals := b.values[at+missing:], b.mask[at+missing:], b.signals()
+	if b.Compression == 0 {
+		b.perScale = sensor.Resized(b.perScale, b.channels)
+		for c, scale := range b.Scale {
+			b.perScale[c] = 1 / scale
+		}
+		simd.Standardize(values[:len(w.Values)], w.Values, b.Mean, b.perScale, math.MaxFloat32)
+		copy(mask, w.Mask)
+		return
+	}
 	for c, mean := range b.Mean {
 		perScale := 1 / b.Scale[c]
 		for i, to := c, c; i < len(w.Values); i, to = i+b.channels, to+signals {
 			values[to], mask[to] = (w.Values[i]-mean)*perScale, w.Mask[i]
-		}
-		if b.Compression == 0 {
-			continue
 		}
 		gain, perUnit := b.Compression*float64(perScale), compressedSpread/math.Asinh(b.Compression)
 		for i, to := c, b.channels+c; i < len(w.Values); i, to = i+b.channels, to+signals {

@@ -80,6 +80,7 @@ func newShard(m *Model, s *Settings, sources []*source, points int) *shard {
 		field:      newPointJet(m.channels),
 		fieldGrad:  newPointJet(m.channels),
 	}
+	sh.jets.Steady = true
 	for i := range sh.points {
 		sh.points[i] = point{
 			window: i % len(sources), coefficients: make([]float32, m.Modes), rates: make([]float32, m.Modes),
@@ -89,6 +90,14 @@ func newShard(m *Model, s *Settings, sources []*source, points int) *shard {
 		sh.grads.sums = append(sh.grads.sums, make([]float32, len(net.Params())))
 	}
 	return sh
+}
+
+// drawAndCompute does both on one core, which then has the windows in its cache.
+func (sh *shard) drawAndCompute() {
+	sh.draw()
+	if !slices.ContainsFunc(sh.sources, func(s *source) bool { return s.err != nil }) {
+		sh.computeGradients()
+	}
 }
 
 // draw takes new windows, and chooses the points of the residual. The modes are the dearest part of a step,

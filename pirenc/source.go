@@ -178,13 +178,17 @@ func (s *source) placeSecond(seed uint64) {
 	s.placement.Seed(seed)
 	sensor.Scatter(settings.Positions, s.medium.Bounds, s.placement)
 	s.second.Begin(settings, s.random.Uint64())
+	if s.medium.Passive { // so every step is about to be read
+		return
+	}
 	w := &s.second.Window
 	clear(w.Mask)
 	clear(w.Values)
-	for k := range w.Steps {
-		for i, coordinate := range settings.Positions {
-			w.Positions[k*len(settings.Positions)+i] = float32(coordinate)
-		}
+	for i, coordinate := range settings.Positions {
+		w.Positions[i] = float32(coordinate)
+	}
+	for k := 1; k < w.Steps; k++ {
+		copy(w.Positions[k*len(settings.Positions):], w.Positions[:len(settings.Positions)])
 	}
 }
 

@@ -66,7 +66,6 @@ type trainer struct {
 	// Of the step in progress.
 	squares         []float32 // each network's squared gradient
 	rate, gradScale float32
-	last            bool // so no more windows are drawn
 
 	recentLoss Loss
 	recentNorm float64
@@ -122,7 +121,7 @@ func (t *trainer) failure() error {
 	return nil
 }
 
-// start makes the sources and the untrained model, and draws the first batch.
+// start makes the sources and the untrained model.
 func (t *trainer) start(j *Job) error {
 	s, variants := &j.Settings, j.variants()
 	for _, variant := range variants {
@@ -166,17 +165,14 @@ func (t *trainer) start(j *Job) error {
 	}
 	t.squares = make([]float32, len(t.nets))
 	t.gradient = []par.Loop{
-		{N: shardCount, Body: func(i int) { t.shards[i].computeGradients() }},
+		{N: shardCount, Body: func(i int) { t.shards[i].drawAndCompute() }},
 		{N: len(t.nets), Body: t.sumShards},
 	}
 	t.descent = []par.Loop{
-		{N: len(t.layers) + shardCount, Body: t.stepLayerOrDraw},
+		{N: len(t.layers), Body: func(i int) { t.layers[i].step(t.rate, t.gradScale) }},
 		{N: len(t.nets), Body: func(i int) { t.nets[i].Changed() }},
 	}
-	for _, sh := range t.shards {
-		sh.draw()
-	}
-	return t.failure()
+	return nil
 }
 
 // check refuses a job of one array that cannot be trained.
@@ -258,6 +254,9 @@ func (t *trainer) measureChannels(channels int) (mean, scale []float32, err erro
 // step takes one step of the optimiser on a fresh batch.
 func (t *trainer) step(step int) error {
 	t.team.RunAll(t.gradient)
+	if err := t.failure(); err != nil {
+		return err
+	}
 	loss, squares := Loss{}, 0.0
 	for _, sh := range t.shards {
 		loss.Data, loss.PDE = loss.Data+sh.loss.Data, loss.PDE+sh.loss.PDE
@@ -282,9 +281,8 @@ func (t *trainer) step(step int) error {
 	done := (float64(step) + 0.5) / float64(t.settings.Steps)
 	t.rate = float32(t.settings.Rate * min(done/warmUp, (1-done)/(1-warmUp)))
 	t.gradScale = float32(clipScale)
-	t.last = step == t.settings.Steps-1
 	t.team.RunAll(t.descent)
-	return t.failure()
+	return nil
 }
 
 // sumShards gathers a network's gradient in the first shard.
@@ -294,14 +292,4 @@ func (t *trainer) sumShards(net int) {
 		simd.Add(sum, sh.grads.sums[net])
 	}
 	t.squares[net] = simd.SumSquares(sum)
-}
-
-// stepLayerOrDraw updates a layer, or draws a shard's next windows. A few layers
-// take most of the time, and the windows give the other cores work meanwhile.
-func (t *trainer) stepLayerOrDraw(i int) {
-	if i < len(t.layers) {
-		t.layers[i].step(t.rate, t.gradScale)
-	} else if !t.last {
-		t.shards[i-len(t.layers)].draw()
-	}
 }
