@@ -124,3 +124,9 @@ def test_an_intact_file_that_cannot_be_run_is_refused(tmp_path, change, cause):
     save_file(tensors, tmp_path / "policy.safetensors", metadata | {"sha256": _checksum(tensors, metadata)})
     with pytest.raises(ValueError, match=cause):
         wakegym.load_policy(tmp_path)
+
+
+def test_a_large_batch_gives_the_actions_of_its_rows():
+    policy = wakegym.load_policy(SAMPLES / "sac")
+    rows = np.random.default_rng(0).normal(size=(2500, policy.header["arch"]["inputs"]))
+    np.testing.assert_allclose(policy(rows), [policy(row) for row in rows], atol=1e-5)

@@ -82,7 +82,12 @@ class ObservationLayout(Layout):
 
     def convert_each(self, rows: Array) -> Iterator[Observation]:
         """Yields what `convert` does for each row, in less time."""
-        return iter(rows.copy()) if self._flat else map(self.convert, rows)
+        if self._flat:
+            return iter(rows.copy())
+        observations: list[Info] = [{} for _ in range(len(rows))]
+        for name, table in self.convert(rows).items() if observations else ():
+            set_each(observations, name, table)
+        return iter(observations)
 
 
 class InfoLayout(Layout):

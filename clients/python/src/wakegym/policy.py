@@ -1,5 +1,6 @@
 """The policies that `wakegym train` writes, run in NumPy. docs/files.md describes their files."""
 
+import functools
 import hashlib
 import json
 import os
@@ -16,6 +17,8 @@ from wakegym.fields import Array
 
 _FORMAT, _VERSION = "wakegym policy", 1
 _OBSERVATION_CLIP = 10
+# A large batch is run in blocks of about this many inputs, so that the layers' outputs stay in the cache.
+_BLOCK_INPUTS, _BLOCK_ROWS = 1 << 17, 1024
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
 
 
@@ -27,20 +30,27 @@ class Policy:
 
     def __call__(self, observations: ArrayLike) -> Array:
         """Returns a row of float32 actions for each row of observations, or one action for one observation."""
-        wanted = f"the policy observes {self.header['observation']}, which is {self.header['arch']['inputs']} numbers"
         if isinstance(observations, dict):
-            raise ValueError(f"{wanted} in a flat array, not a dict: make the environment with flatten=True")
+            raise self._refusal("in a flat array, not a dict: make the environment with flatten=True")
         x = np.asarray(observations, np.float32)
         if x.ndim not in (1, 2) or x.shape[-1] != self.header["arch"]["inputs"]:
-            raise ValueError(f"{wanted} in each row, but was given an array of shape {x.shape}")
+            raise self._refusal(f"in each row, but was given an array of shape {x.shape}")
         if not np.isfinite(x).all():
             raise ValueError("the observations are not all finite")
-        actions = self._act(np.atleast_2d(x))
-        return actions if x.ndim == 2 else actions.reshape(-1)
+        if x.ndim == 1:
+            return self._act(x[None])[0, :]
+        rows = max(1, min(_BLOCK_INPUTS // x.shape[1], _BLOCK_ROWS))
+        if len(x) <= rows:
+            return self._act(x)
+        return np.concatenate([self._act(x[start : start + rows]) for start in range(0, len(x), rows)])
+
+    def _refusal(self, cause: str) -> ValueError:
+        fields, size = self.header["observation"], self.header["arch"]["inputs"]
+        return ValueError(f"the policy observes {fields}, which is {size} numbers {cause}")
 
     def _act(self, x: Array) -> Array:
         arch, tensors = self.header["arch"], self._tensors
-        x = np.clip((x - tensors["obs.mean"]) * tensors["obs.scale"], -_OBSERVATION_CLIP, _OBSERVATION_CLIP)
+        x = ((x - tensors["obs.mean"]) * tensors["obs.scale"]).clip(-_OBSERVATION_CLIP, _OBSERVATION_CLIP)
         if "image" in arch:
             x = self._convolve(x, **arch["image"])
         hidden = len(arch["hidden"] or ())
@@ -53,21 +63,32 @@ class Policy:
 
     def _convolve(self, x: Array, offset: int, height: int, width: int, convs: list[dict[str, int]]) -> Array:
         """Returns the last convolution's output, followed by the inputs outside the image."""
-        before, pixels, after = np.split(x, [offset, offset + height * width], axis=1)
-        pixels = pixels.reshape(len(x), height, width, 1)
+        end = offset + height * width
+        pixels, channels = x[:, offset:end], 1
         for i, conv in enumerate(convs):
-            windows = sliding_window_view(pixels, (conv["kernel"],) * 2, axis=(1, 2))
-            down, across = ([*range(0, n - 1, conv["stride"]), n - 1] for n in windows.shape[1:3])
-            pixels = self._activate(self._layer(f"conv{i}", np.moveaxis(windows[:, down][:, :, across], 3, -1)))
-        return np.hstack([pixels.reshape(len(x), np.prod(pixels.shape[1:])), before, after])
+            windows = _windows(height, width, conv["kernel"], conv["stride"])
+            patches = pixels.reshape(len(x), height * width, channels).take(windows, axis=1)
+            height, width, area = windows.shape
+            pixels = self._activate(self._layer(f"conv{i}", patches.reshape(-1, area * channels)))
+            channels = pixels.shape[1]
+        return np.concatenate([pixels.reshape(len(x), height * width * channels), x[:, :offset], x[:, end:]], axis=1)
 
     def _layer(self, name: str, x: Array) -> Array:
         weight = self._tensors[f"actor.{name}.weight"]
-        outputs: Array = np.tensordot(x, weight, weight.ndim - 1) + self._tensors[f"actor.{name}.bias"]
+        outputs: Array = x @ weight.reshape(-1, weight.shape[-1])
+        outputs += self._tensors[f"actor.{name}.bias"]
         return outputs
 
     def _activate(self, x: Array) -> Array:
         return _ACTIVATIONS[self.header["arch"]["activation"]](x)
+
+
+@functools.cache
+def _windows(height: int, width: int, kernel: int, stride: int) -> Array:
+    """Returns the indices of each window's pixels, by its row and column. The last windows lie at the image's edges."""
+    windows = sliding_window_view(np.arange(height * width).reshape(height, width), (kernel, kernel))
+    down, across = ([*range(0, n - 1, stride), n - 1] for n in windows.shape[:2])
+    return np.ascontiguousarray(windows[down][:, across].reshape(len(down), len(across), kernel * kernel))
 
 
 def load_policy(run_or_file: str | os.PathLike[str]) -> Policy:

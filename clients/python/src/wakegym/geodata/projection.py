@@ -4,6 +4,7 @@ Both projections are conformal, and velocities are stretched as the map is, so a
 on the sphere. A swimmer's own speed cannot be stretched, which is why the map's lengths have to be true.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,8 @@ _REACH = np.arccos(2 * (1 - _TOLERANCE) / (1 + _TOLERANCE) - 1)
 # A resampled grid is finer than the file's, so that a second interpolation blurs little: by the least of these
 # factors, or by more while the flow stays below a number of samples.
 _REFINEMENTS, _CHEAP_SAMPLES = (3, 8), 2**22
+# Points are located this many at a time, so that the temporary arrays stay in the cache.
+_BLOCK = 8192
 
 
 @dataclass
@@ -46,16 +49,21 @@ class Plane:
         projection, _, northing = str(self.projection).partition(" +y_0=")
         return f"{projection} +x_0={-origin[0]} +y_0={float(northing or 0) - origin[1]} +to_meter={length}"
 
-    def velocity(self, u: Array, v: Array) -> Array:
-        """Returns one frame on this plane. It is missing where the nearest node of the file's is."""
-        velocity: Array = u * self.along_u + v * self.along_v
-        if self.nearest is None:
-            return velocity
-        known = np.isfinite(velocity.ravel())
-        present = (self.nearest >= 0) & known[self.nearest]
-        share = np.where(present, self.weights @ known.astype(float), np.nan)
-        resampled: Array = self.weights @ np.where(known, velocity.ravel(), 0) * (1 / share)
-        return resampled.reshape(self.y.size, self.x.size)
+    def frames(self, us: Array, vs: Array, part: Callable[[Array], Array]) -> Iterator[Array]:
+        """Yields one part of each frame's velocity on this plane. It is missing where the file's nearest node is."""
+        known = scale = np.empty(0)
+        for u, v in zip(us, vs, strict=True):
+            velocity = u * self.along_u + v * self.along_v
+            if self.nearest is None:
+                yield part(velocity)
+                continue
+            finite = np.isfinite(velocity.ravel())
+            if not np.array_equal(finite, known):  # Usually only land is missing, and that stays.
+                known, present = finite, (self.nearest >= 0) & finite[self.nearest]
+                scale = 1 / np.where(present, self.weights @ known.astype(float), np.nan)
+            resampled = self.weights @ np.where(known, part(velocity).ravel(), 0)
+            resampled *= scale
+            yield resampled.reshape(self.y.size, self.x.size)
 
 
 def own_plane(x: Array, y: Array, lon: Array, lat: Array, along_grid: bool) -> tuple[Plane, float]:
@@ -140,12 +148,24 @@ def _fine_axes(nodes: Array, per_column: Array, per_row: Array, frames: int) -> 
 
 def _interpolation(nodes: Array, points: Array) -> tuple[Any, Array]:
     """Returns the matrix of bilinear interpolation from a curved grid to points, and the node nearest to each."""
-    rows, columns = nodes.shape
-    flat, centres = nodes.ravel(), (nodes[:-1, :-1] + nodes[:-1, 1:] + nodes[1:, :-1] + nodes[1:, 1:]).ravel() / 4
+    centres = (nodes[:-1, :-1] + nodes[:-1, 1:] + nodes[1:, :-1] + nodes[1:, 1:]).ravel() / 4
     # Queries far from all nodes are slow, and no cell reaches farther than this.
     reach = np.abs([nodes[1:, 1:] - nodes[:-1, :-1], nodes[1:, :-1] - nodes[:-1, 1:]]).max()
     tree = spatial.KDTree(centres.view(float).reshape(-1, 2))
-    cell = tree.query(points.view(float).reshape(-1, 2), distance_upper_bound=reach)[1]
+    cells = tree.query(points.view(float).reshape(-1, 2), distance_upper_bound=reach, workers=-1)[1]
+    weights, corners = np.empty((points.size, 4)), np.empty((points.size, 4), np.int32)
+    nearest = np.empty(points.size, np.int32)
+    for start in range(0, points.size, _BLOCK):
+        block = slice(start, start + _BLOCK)
+        weights[block], corners[block], nearest[block] = _bilinear(nodes, points[block], cells[block])
+    starts = 4 * np.arange(points.size + 1, dtype=np.int32)
+    return sparse.csr_array((weights.ravel(), corners.ravel(), starts), shape=(points.size, nodes.size)), nearest
+
+
+def _bilinear(nodes: Array, points: Array, cell: Array) -> tuple[Array, Array, Array]:
+    """Returns each point's four weights, their nodes, and the nearest node, given the cell whose middle is nearest."""
+    (rows, columns), flat = nodes.shape, nodes.ravel()
+    near = cell < (rows - 1) * (columns - 1)
     # A place is a fractional column and row. Newton's method finds each, from the middle of the nearest cell.
     place = cell % (columns - 1) + 1j * (cell // (columns - 1)) + (0.5 + 0.5j)
 
@@ -153,7 +173,7 @@ def _interpolation(nodes: Array, points: Array) -> tuple[Any, Array]:
         column, row = np.clip(place.real, 0, columns - 2).astype(int), np.clip(place.imag, 0, rows - 2).astype(int)
         return row * columns + column, place.real - column, place.imag - row
 
-    moving = np.flatnonzero(cell < centres.size)
+    moving = np.flatnonzero(near)
     for _ in range(12):
         corner, s, t = locate(place[moving])
         along, up = flat[corner + 1] - flat[corner], flat[corner + columns] - flat[corner]
@@ -163,16 +183,16 @@ def _interpolation(nodes: Array, points: Array) -> tuple[Any, Array]:
             step = np.nan_to_num(_components(miss, along + t * twist, up + s * twist), posinf=0, neginf=0)
         place[moving] += step
         moving = moving[np.abs(step) > 1e-6]
+        if not moving.size:
+            break
 
     corner, s, t = locate(place)
-    inside = (cell < centres.size) & (np.maximum(np.abs(s - 0.5), np.abs(t - 0.5)) < 0.501)
+    inside = near & (np.maximum(np.abs(s - 0.5), np.abs(t - 0.5)) < 0.501)
     inside[moving] = False
     s, t = s.clip(0, 1), t.clip(0, 1)
     weights = np.stack([(1 - s) * (1 - t), s * (1 - t), (1 - s) * t, s * t], axis=1)
     corners = corner[:, None] + [0, 1, columns, columns + 1]
-    starts = 4 * np.arange(points.size + 1)
-    matrix = sparse.csr_array((weights.ravel(), corners.ravel(), starts), shape=(points.size, flat.size))
-    return matrix, np.where(inside, corner + (s > 0.5) + columns * (t > 0.5), -1)
+    return weights, corners, np.where(inside, corner + (s > 0.5) + columns * (t > 0.5), -1)
 
 
 def _cross(first: Array, second: Array) -> Array:

@@ -50,8 +50,8 @@ class Record:
             for name, part in ("u_m_s", np.real), ("v_m_s", np.imag):
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                     np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
-                    for u, v in zip(self.u, self.v, strict=True):
-                        file.write(part(self.plane.velocity(u, v)).astype("<f4").tobytes())
+                    for frame in self.plane.frames(self.u, self.v, part):
+                        file.write(frame.astype("<f4").tobytes())
 
 
 @dataclass
