@@ -54,6 +54,8 @@ type connection struct {
 	// ahead, unless nil, has the next message, for which the lookout has begun to wait.
 	ahead    <-chan message
 	requests int
+	// worked is the time that the last request took, from its first bytes until its reply was ready.
+	worked time.Duration
 
 	// mu guards the two flags and the socket's read deadline, so that a drain
 	// interrupts the wait for a request but never the request.
@@ -71,7 +73,7 @@ func (c *connection) run(ctx context.Context) ending {
 		}
 		c.requests++
 		c.session.settle()
-		c.poll.wait()
+		c.poll.wait(c.worked)
 	}
 }
 
@@ -103,6 +105,7 @@ func (c *connection) exchange() *ending {
 	}
 	next := c.next()
 	kind, reader, err := next.kind, next.body, next.err
+	began := time.Now()
 	draining := c.setReadTimeout(c.limits.Transfer, false)
 	if err != nil && draining {
 		return stopping()
@@ -136,7 +139,8 @@ func (c *connection) exchange() *ending {
 	if fault != nil {
 		c.session.log.Error("session failed", "error", fault)
 	}
-	deadline := time.Now().Add(c.limits.Transfer)
+	c.worked = time.Since(began)
+	deadline := began.Add(c.worked + c.limits.Transfer)
 	_ = c.socket.SetWriteDeadline(deadline) // it only stores the time
 	if c.pulse.sending.Load() {
 		_ = c.socket.NetConn().SetWriteDeadline(deadline) // for the pong, behind which the reply waits

@@ -29,6 +29,8 @@ type handler struct {
 	serving, grace context.Context
 	lastSession    atomic.Int64
 	polling        atomic.Bool
+	// embedded means that the process does other work than serving.
+	embedded bool
 	// Each request holds a read lock on busy, so taking the write lock waits for
 	// them all: http.Server forgets a connection once it is a WebSocket.
 	busy sync.RWMutex
@@ -143,10 +145,9 @@ func (h *handler) serveSession(w http.ResponseWriter, r *http.Request) {
 	log.Info("session opened", "client", r.RemoteAddr)
 	pulse := &heartbeat{socket: socket, lose: lose, began: began}
 	go pulse.run(ctx, interval, deadBeats*limits.Heartbeat)
-	alone := func() bool { return h.ledger.usage().Sessions == 1 }
 	c := &connection{
 		socket: socket, session: session, limits: limits,
-		poll: newBusyPoll(socket.NetConn(), &h.polling, alone), pulse: pulse, lookout: newLookout(pulse),
+		poll: newBusyPoll(socket.NetConn(), h), pulse: pulse, lookout: newLookout(pulse),
 	}
 	end := c.run(h.serving)
 	lose(nil) // which stops the heartbeat

@@ -14,6 +14,9 @@ const (
 	// sleepLimit bounds the sleep for a client that was prompt last time. It is longer than the kernel's tick,
 	// because a shorter timer has to be set in the hardware, which is slow in a virtual machine.
 	sleepLimit = 10 * time.Millisecond
+	// After a request that took longer than longRequest, polling would gain little. The threads that have shared
+	// its work may also still be spinning, and the client needs a core.
+	longRequest = 200 * time.Microsecond
 	// maxBackoff is the most requests for which a way of waiting is left out after it has failed.
 	maxBackoff = 1023
 )
@@ -44,36 +47,41 @@ type busyPoll struct {
 	socket syscall.RawConn // nil if polling is off
 	// polling is shared by a server's sessions, so that they hold only one thread.
 	polling *atomic.Bool
-	// mayHold tells whether other sessions can do without this one's thread.
+	// mayHold tells whether the process can do without this session's thread.
 	mayHold            func() bool
 	spinning, sleeping backoff
 	wasPrompt          bool // in the last sleep
-	// These are stored so that wait does not allocate.
+	// These are stored so that wait does not allocate. sleep is nil if it is not to be tried.
 	spin, sleep func(descriptor uintptr)
 }
 
-func newBusyPoll(wire net.Conn, polling *atomic.Bool, alone func() bool) *busyPoll {
-	p := &busyPoll{polling: polling, mayHold: alone}
-	if runtime.GOMAXPROCS(0) > 1 {
-		p.mayHold = func() bool { return true }
-	}
+// newBusyPoll returns the poll of one of a handler's sessions. The client of an embedded server is usually a
+// goroutine, which runs soonest on the session's own thread, so that must not sleep.
+func newBusyPoll(wire net.Conn, h *handler) *busyPoll {
+	threads := runtime.GOMAXPROCS(0)
+	p := &busyPoll{polling: &h.polling}
+	p.mayHold = func() bool { return threads > 1 || !h.embedded && h.ledger.usage().Sessions == 1 }
 	if plain, ok := wire.(syscall.Conn); ok && canPoll {
 		p.socket, _ = plain.SyscallConn() // a failure shows in the read
 	}
-	p.spin, p.sleep = p.spinOn, p.sleepOn
+	p.spin = p.spinOn
+	if !h.embedded {
+		p.sleep = p.sleepOn
+	}
 	return p
 }
 
 // wait returns when the socket is readable or the client has turned out to be slow, or at once while it backs off.
-func (p *busyPoll) wait() {
-	if p.socket == nil || !p.mayHold() || !p.polling.CompareAndSwap(false, true) {
+// The last request has taken that long.
+func (p *busyPoll) wait(worked time.Duration) {
+	if p.socket == nil || worked > longRequest || !p.mayHold() || !p.polling.CompareAndSwap(false, true) {
 		return
 	}
 	defer p.polling.Store(false)
 	// A failure shows in the read.
 	if p.spinning.due() {
 		_ = p.socket.Control(p.spin)
-	} else if p.sleeping.due() {
+	} else if p.sleep != nil && p.sleeping.due() {
 		_ = p.socket.Control(p.sleep)
 	}
 }

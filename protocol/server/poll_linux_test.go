@@ -3,8 +3,8 @@ package server
 import (
 	"net"
 	"runtime"
-	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestTheBusyPollBacksOffAndTakesNothing(t *testing.T) {
@@ -24,16 +24,19 @@ func TestTheBusyPollBacksOffAndTakesNothing(t *testing.T) {
 	must(err)
 	defer wire.Close()
 
-	alone := false
-	p, spins, sleeps := newBusyPoll(wire, new(atomic.Bool), func() bool { return alone }), 0, 0
+	h := &handler{ledger: ledger{used: Usage{Sessions: 2}}}
+	p, spins, sleeps := newBusyPoll(wire, h), 0, 0
 	p.spin = func(descriptor uintptr) { spins++; p.spinOn(descriptor) }
 	p.sleep = func(descriptor uintptr) { sleeps++; p.sleepOn(descriptor) }
-	if p.wait(); spins+sleeps > 0 {
+	if p.wait(0); spins+sleeps > 0 {
 		t.Error("a session holds the only thread, which others need")
 	}
-	alone = true
+	h.ledger.used.Sessions = 1
+	if p.wait(time.Second); spins+sleeps > 0 {
+		t.Error("a session polls after a long request")
+	}
 	for range 1000 {
-		p.wait()
+		p.wait(0)
 	}
 	if spins != 9 || sleeps != 9 {
 		t.Errorf("a silent client got %d spins and %d sleeps in 1000 waits, want 9 of each", spins, sleeps)
@@ -45,7 +48,7 @@ func TestTheBusyPollBacksOffAndTakesNothing(t *testing.T) {
 	_, err = wire.Read(next) // so that the second byte has arrived
 	must(err)
 	for range 2 * maxBackoff {
-		p.wait()
+		p.wait(0)
 	}
 	if spins < maxBackoff {
 		t.Errorf("a prompt client got only %d spins in %d waits", spins, 2*maxBackoff)

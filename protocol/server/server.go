@@ -86,6 +86,10 @@ func PageURL(url string) string { return "http" + strings.TrimPrefix(url, "ws") 
 // listener, answers the requests in flight, and sends each client a close
 // frame. Sessions that outlast Limits.Drain are cut off, which is an error.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	return s.serve(ctx, listener, false)
+}
+
+func (s *Server) serve(ctx context.Context, listener net.Listener, embedded bool) error {
 	if err := s.checkExposure(listener.Addr()); err != nil {
 		listener.Close()
 		return err
@@ -102,7 +106,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer cutOff()
 	h := &handler{
 		Server: s, ledger: ledger{limits: s.Limits.orDefaults()}, serving: serving, grace: grace,
-		board: dashboard.New(s.Saved), watchers: make(chan struct{}, maxWatchers),
+		board: dashboard.New(s.Saved), watchers: make(chan struct{}, maxWatchers), embedded: embedded,
 	}
 	web := &http.Server{
 		Handler:        h,
@@ -143,7 +147,7 @@ func (h *handler) drain(cutOff func()) error {
 	return err
 }
 
-// Start serves on a free loopback port until stop is called.
+// Start serves on a free loopback port until stop is called, in a process that goes on with other work.
 func (s *Server) Start() (url string, stop func(), err error) {
 	listener, err := s.Listen("127.0.0.1:0")
 	if err != nil {
@@ -152,7 +156,7 @@ func (s *Server) Start() (url string, stop func(), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := s.Serve(ctx, listener); err != nil {
+		if err := s.serve(ctx, listener, true); err != nil {
 			s.log().Error("server stopped", "error", err)
 		}
 	})
