@@ -21,8 +21,8 @@ type Surveyor interface {
 	// Survey is Measure for each of the positions, given as x, y, x, y, ..., with a
 	// row of values for each. Some may lie where Measure is not asked; their rows are ignored.
 	Survey(positions []float64, t float64, values []float64)
-	// Station prepares for many surveys of the same few positions, or returns nil
-	// if that gains nothing or would take more than StationBytes.
+	// Station prepares for many surveys of the same few positions, or returns nil if that gains nothing,
+	// or would take more than StationBytes beside what the field's data may keep for all its users.
 	Station(positions []float64) Station
 }
 

@@ -3,6 +3,7 @@ package env
 import (
 	"hash/fnv"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 )
 
@@ -70,6 +71,12 @@ func (r *Random) Seed(seed uint64) {
 	r.Source.Seed(scramble(seed^r.stream), scramble(scramble(seed)+r.stream))
 }
 
+// Float64 is that of Rand, without the call through an interface.
+func (r *Random) Float64() float64 { return fraction(r.Source.Uint64()) }
+
+// fraction turns random bits into a number in [0, 1).
+func fraction(random uint64) float64 { return float64(int64(random<<11>>11)) / (1 << 53) }
+
 // Uniform draws from [low, high).
 func (r *Random) Uniform(low, high float64) float64 { return low + (high-low)*r.Float64() }
 
@@ -78,4 +85,38 @@ func (r *Random) InDisc(centreX, centreY, radius float64) (x, y float64) {
 	distance := radius * math.Sqrt(r.Float64())
 	sin, cos := math.Sincos(2 * math.Pi * r.Float64())
 	return centreX + distance*cos, centreY + distance*sin
+}
+
+// FillUnitDisc draws points uniformly from the disc of radius 1 around the origin, as x, y, x, y, ...
+// Rejection takes half the time of a sine and a cosine.
+func (r *Random) FillUnitDisc(points []float64) {
+	source := r.Source
+	for i := 0; i+1 < len(points); {
+		x := 2*fraction(source.Uint64()) - 1
+		y := 2*fraction(source.Uint64()) - 1
+		points[i], points[i+1] = x, y
+		kept := 0
+		if x*x+y*y < 1 { // this form needs no branch, which could not be predicted
+			kept = 1
+		}
+		i += 2 * kept
+	}
+	r.Source = source
+}
+
+// FillBelow draws each value as Uint64N(n) would, by Lemire's method, without a call for each.
+func (r *Random) FillBelow(values []uint64, n uint64) {
+	source, rejected := r.Source, -n%n
+	for i := 0; i < len(values); {
+		random := source.Uint64()
+		value, rest := bits.Mul64(random, n)
+		if n&(n-1) == 0 {
+			value = random & (n - 1)
+		}
+		if rest >= rejected {
+			values[i] = value
+			i++
+		}
+	}
+	r.Source = source
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/env/sensor"
 	"github.com/wakegym/wakegym/internal/simd"
 )
 
@@ -44,46 +45,46 @@ func (a *axis) size() int  { return 1 + 2*len(a.amplitudes) }
 func (b *basis) size() int { return b[0].size() + b[1].size() }
 
 // values writes the functions at a point.
-func (b *basis) values(row []float32, x, y float64) {
-	b[0].values(row, 0, []float64{x})
-	b[1].values(row[b[0].size():], 0, []float64{y})
-}
+func (b *basis) values(row []float32, x, y float64) { evaluate(b[:], row, len(row), []float64{x, y}) }
 
-// pointsAtOnce is how many points are evaluated together. Each harmonic is computed from the one before,
-// so points are interleaved to hide that latency.
+// pointsAtOnce is how many points are evaluated side by side.
 const pointsAtOnce = 16
 
 // table writes the functions at positions, given as x, y, x, y, ..., in rows
 // that begin stride values apart.
 func (b *basis) table(rows []float32, stride int, positions []float32) {
-	var xs, ys [pointsAtOnce]float64
+	var wide [2 * pointsAtOnce]float64
 	for first := 0; first < len(positions)/2; first += pointsAtOnce {
-		n := min(len(positions)/2-first, pointsAtOnce)
-		for i := range n {
-			xs[i], ys[i] = float64(positions[2*(first+i)]), float64(positions[2*(first+i)+1])
-		}
-		b[0].values(rows[first*stride:], stride, xs[:n])
-		b[1].values(rows[first*stride+b[0].size():], stride, ys[:n])
+		points := wide[:min(len(positions)-2*first, len(wide))]
+		simd.Widen(points, positions[2*first:])
+		evaluate(b[:], rows[first*stride:], stride, points)
 	}
 }
 
-// values writes a row for each of up to pointsAtOnce coordinates.
-func (a *axis) values(rows []float32, stride int, coordinates []float64) {
-	var turnSin, turnCos [pointsAtOnce]float64
-	n := min(len(coordinates), pointsAtOnce)
-	for i, at := range coordinates {
-		rows[i*stride] = float32(a.slope * (at - a.centre))
-		turnSin[i] = a.wavenumber * (at - a.centre)
+// evaluate writes a row of the functions of one or two axes for each of up to pointsAtOnce points.
+// A point is given as its coordinate on each axis.
+func evaluate(axes []axis, rows []float32, stride int, points []float64) {
+	const usualSize = 48
+	var room [usualSize * pointsAtOnce]float32
+	var sines, cosines [2 * pointsAtOnce]float64 // of the first harmonic, for each axis in turn
+	n, firstRows := len(points)/len(axes), [3]int{}
+	for k := range axes {
+		firstRows[k+1] = firstRows[k] + axes[k].size()
 	}
-	simd.Sincos(turnSin[:n], turnCos[:n])
-	sines, cosines := turnSin, turnCos
-	for k, amplitude := range a.amplitudes {
-		for i, at := 0, 1+2*k; i < n; i, at = i+1, at+stride {
-			sin, cos := sines[i], cosines[i]
-			rows[at], rows[at+1] = float32(amplitude*cos), float32(amplitude*sin)
-			sines[i], cosines[i] = sin*turnCos[i]+cos*turnSin[i], cos*turnCos[i]-sin*turnSin[i]
+	size := firstRows[len(axes)]
+	byFunction := sensor.Resized(room[:], size*n)
+	for k, a := range axes {
+		linear, angles := env.Row(byFunction, firstRows[k], n), env.Row(sines[:], k, n)
+		for i := range linear {
+			offset := points[i*len(axes)+k] - a.centre
+			linear[i], angles[i] = float32(a.slope*offset), a.wavenumber*offset
 		}
 	}
+	simd.Sincos(sines[:len(points)], cosines[:])
+	for k := range axes {
+		simd.Harmonics(byFunction[(firstRows[k]+1)*n:], env.Row(sines[:], k, n), cosines[k*n:], axes[k].amplitudes)
+	}
+	simd.Transpose(simd.Matrix{Data: rows, Rows: n, Cols: size, Stride: stride}, simd.Dense(byFunction, size, n))
 }
 
 // derivatives writes, given the values at a point, those derivatives there that

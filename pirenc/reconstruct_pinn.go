@@ -111,7 +111,7 @@ func (p *pinn) use(readings []record.Reading) {
 // features writes the network's input.
 func (p *pinn) features(row []float32, x, y, t float64) {
 	p.space.values(row, x, y)
-	p.time.values(row[p.space.size():], 0, []float64{t})
+	evaluate([]axis{p.time}, row[p.space.size():], p.time.size(), []float64{t})
 }
 
 // addValues adds weight × u, v and p at places x, y, x, y, ... at one time.

@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"github.com/wakegym/wakegym/cfd"
-	"github.com/wakegym/wakegym/internal/once"
 )
 
 // Flow is held as frames on a rectilinear grid, and interpolated linearly along x,
@@ -52,13 +51,13 @@ type Flow struct {
 	// mapping is nil if the fields are on the heap.
 	mapping *mapping
 
-	stations *once.Table[stationKey, Station]
+	stations *stations
 }
 
 // newGridFlow returns a flow that has its grid, but no fields yet.
 func newGridFlow(xs, ys []float64, frames int) *Flow {
 	f := &Flow{x: newAxis(xs), y: newAxis(ys), frames: frames, strides: [3]int{len(ys), 1, len(xs) * len(ys)}}
-	f.extremes, f.stations = newExtremes(f), new(once.Table[stationKey, Station])
+	f.extremes, f.stations = newExtremes(f), new(stations)
 	if f.strides[alongT] <= maxVorticitySamples/frames {
 		f.vorticity = sync.OnceValue(f.vorticityField)
 	}
@@ -91,6 +90,18 @@ func (f *Flow) Solid(x, y float64) bool {
 		}
 	}
 	return false
+}
+
+// OpenFrom returns the x from which nothing is solid. It is +Inf if the flow has a mask.
+func (f *Flow) OpenFrom() float64 {
+	if f.mask != nil {
+		return math.Inf(1)
+	}
+	x := math.Inf(-1)
+	for _, c := range f.cylinders {
+		x = max(x, c.X+c.Diameter/2)
+	}
+	return x
 }
 
 // oneCylinder is the body of a solved wake.

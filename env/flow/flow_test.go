@@ -94,7 +94,7 @@ func TestLocateOnWildlyUnevenAxes(t *testing.T) {
 		a := newAxis(nodes)
 		for k, node := range nodes {
 			for _, at := range []float64{node, between(random, node, nodes[min(k+1, len(nodes)-1)])} {
-				cell, along := a.locate(at)
+				cell, along := a.Locate(at)
 				width := nodes[cell+1] - nodes[cell]
 				if !(along >= 0 && along <= 1 && math.Abs(nodes[cell]+float64(along)*width-at) <= 1e-6*width) {
 					t.Fatalf("%v is not %v across cell %d of %v", at, along, cell, nodes)

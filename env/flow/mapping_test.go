@@ -154,7 +154,7 @@ func TestAFileThatChangesWhileMappedIsReported(t *testing.T) {
 			func() { f.Pressure(0.5, 0.5, 9) }, func() { f.Vorticity(0.5, 0.5, 9) },
 			func() { f.Velocities(&Points{T: [MaxPoints]float64{9}}, 1) },
 			func() { f.Survey([]float64{0.5, 0.5}, 9, make([]float64, channels)) },
-			func() { f.Station([]float64{0.5, 0.5}) },
+			func() { f.Station([]float64{0.5, 0.5}).Survey(9, make([]float64, channels)) },
 			func() { panic(f.WriteNPZ(io.Discard)) },
 			func() { _, err := f.WriteTo(io.Discard); panic(err) },
 		} {

@@ -8,14 +8,14 @@ import (
 )
 
 // MaxPoints is the capacity of [Points].
-const MaxPoints = 16
+const MaxPoints = simd.MaxCells
 
 // Points are places and times at which a flow is sampled together. Locating all of them first,
 // and then reading all of them, lets the processor overlap their waits for memory.
 type Points struct {
 	X, Y, T [MaxPoints]float64
 
-	cells  [MaxPoints]simd.Cell
+	cells  simd.Cells
 	values [2*MaxPoints + simd.TrilinearSlack]float32
 }
 
@@ -29,9 +29,9 @@ func (f *Flow) Velocities(p *Points, n int) {
 	if f.mapping != nil {
 		defer f.mapping.guard(debug.SetPanicOnFault(true))
 	}
-	f.locateTimes(p.cells[:n], p.T[:n], f.strides[alongT])
-	f.locatePlaces(p.cells[:n], p.X[:n], p.Y[:n])
-	f.read(p.values[:], f.velocity(), p.cells[:n], 2)
+	f.locateTimes(p, n)
+	f.locatePlaces(p, n)
+	f.read(p.values[:], f.velocity(), p, n, 2)
 }
 
 // Velocity returns the components of the velocity along x and y. They are
@@ -66,26 +66,26 @@ func (f *Flow) Survey(positions []float64, t float64, values []float64) {
 	if f.mapping != nil {
 		defer f.mapping.guard(debug.SetPanicOnFault(true))
 	}
-	var when [1]simd.Cell
 	var p Points
 	var pressures [MaxPoints + simd.TrilinearSlack]float32
-	f.locateTimes(when[:], []float64{t}, f.strides[alongT])
+	frame, along := f.locateTime(t)
+	open := f.OpenFrom() + 1e-6 // a margin for rounding
 	for len(positions) > 0 {
 		n := min(len(positions)/2, MaxPoints)
 		for k := range n {
 			p.X[k], p.Y[k], pressures[k] = positions[2*k], positions[2*k+1], float32(math.NaN())
-			p.cells[k].First, p.cells[k].Along[alongT] = when[0].First, when[0].Along[alongT]
+			p.cells.First[k], p.cells.Along[alongT][k] = frame*f.strides[alongT], along
 		}
-		f.locatePlaces(p.cells[:n], p.X[:n], p.Y[:n])
+		f.locatePlaces(&p, n)
 		if f.HasPressure() {
-			f.read(pressures[:], f.pressure(), p.cells[:n], 1)
+			f.read(pressures[:], f.pressure(), &p, n, 1)
 		}
-		f.read(p.values[:], f.velocity(), p.cells[:n], 2)
+		f.read(p.values[:], f.velocity(), &p, n, 2)
 		for k := range n {
 			row := (*[channels]float64)(values[channels*k:])
 			row[channelU], row[channelV] = p.Velocity(k)
 			row[channelP] = float64(pressures[k])
-			if f.Solid(p.X[k], p.Y[k]) {
+			if p.X[k] < open && f.Solid(p.X[k], p.Y[k]) {
 				*row = [...]float64{math.NaN(), math.NaN(), math.NaN()}
 			}
 		}
@@ -102,70 +102,49 @@ const (
 
 // locate finds the cell of one point, and returns the indices of its first corner.
 func (f *Flow) locate(cell *simd.Cell, x, y, t float64) (i, j, frame int) {
-	i, cell.Along[alongX] = f.x.locate(x)
-	j, cell.Along[alongY] = f.y.locate(y)
-	if f.times == nil {
-		frame, cell.Along[alongT] = f.locateTime(t)
-	} else {
-		frame, cell.Along[alongT] = f.locateListedTime(t)
-	}
+	i, cell.Along[alongX] = f.x.Locate(x)
+	j, cell.Along[alongY] = f.y.Locate(y)
+	frame, cell.Along[alongT] = f.locateTime(t)
 	cell.First = frame*f.strides[alongT] + i*f.strides[alongX] + j
 	return i, j, frame
 }
 
-// locateTimes sets each cell to its time at the first node, with stride samples in a frame.
-func (f *Flow) locateTimes(cells []simd.Cell, times []float64, stride int) {
-	cells = cells[:len(times)]
-	for k, t := range times {
-		var frame int
-		if f.times == nil {
-			frame, cells[k].Along[alongT] = f.locateTime(t)
-		} else {
-			frame, cells[k].Along[alongT] = f.locateListedTime(t)
-		}
-		cells[k].First = frame * stride
-	}
-}
-
-// locateTime returns the frame before t and the fraction of the way to the next,
-// if frames divide a period evenly. It is small enough to be inlined.
+// locateTime returns the frame before t and the fraction of the way to the next.
 func (f *Flow) locateTime(t float64) (frame int, along float32) {
-	phase := float64(t * f.frequency) // fused with the subtraction, it could leave a negative place
-	place := (phase - math.Floor(phase)) * float64(f.frames-1)
-	if !(place < float64(f.frames-1)) { // rounded up to a whole period, or not finite
-		place = 0
+	if f.times == nil {
+		return simd.LocateInPeriod(t, f.frequency, float64(f.frames-1))
 	}
-	frame = int(place)
-	return frame, float32(place - float64(frame))
-}
-
-// locateListedTime is locateTime for a flow that lists the times of its frames.
-func (f *Flow) locateListedTime(t float64) (frame int, along float32) {
 	if f.Periodic() {
 		t -= math.Floor(t*f.frequency) * f.duration
 	}
-	return f.times.locate(t)
+	return f.times.Locate(t)
 }
 
-// locatePlaces moves each cell from the first node to its place.
-func (f *Flow) locatePlaces(cells []simd.Cell, xs, ys []float64) {
-	f.x.shift(cells, xs, alongX, f.strides[alongX])
-	f.y.shift(cells, ys, alongY, f.strides[alongY])
-}
-
-// shift moves each cell along this axis, whose nodes lie stride samples apart.
-func (a *axis) shift(cells []simd.Cell, coordinates []float64, which, stride int) {
-	cells = cells[:len(coordinates)]
-	for k, at := range coordinates {
-		node, along := a.locate(at)
-		cells[k].First += node * stride
-		cells[k].Along[which] = along
+// locateTimes sets the cells of the first n points to their times, at the first node.
+func (f *Flow) locateTimes(p *Points, n int) {
+	switch stride := f.strides[alongT]; {
+	case f.times == nil:
+		p.cells.StartInPeriod(n, &p.T, f.frequency, f.frames-1, stride)
+	case !f.Periodic():
+		clear(p.cells.First[:n])
+		p.cells.Shift(n, alongT, &f.times.Axis, &p.T, stride)
+	default:
+		for k, t := range p.T[:n] {
+			frame, along := f.locateTime(t)
+			p.cells.First[k], p.cells.Along[alongT][k] = frame*stride, along
+		}
 	}
 }
 
-// read interpolates a field that has width values per sample.
-func (f *Flow) read(values, field []float32, cells []simd.Cell, width int) {
-	simd.Trilinear(values, field, cells, f.strides[alongX], f.strides[alongT], width)
+// locatePlaces moves the cells of the first n points from the first node to their places.
+func (f *Flow) locatePlaces(p *Points, n int) {
+	p.cells.Shift(n, alongX, &f.x.Axis, &p.X, f.strides[alongX])
+	p.cells.Shift(n, alongY, &f.y.Axis, &p.Y, f.strides[alongY])
+}
+
+// read interpolates a field that has width values per sample, at the first n points.
+func (f *Flow) read(values, field []float32, p *Points, n, width int) {
+	simd.Trilinear(values, field, &p.cells, n, f.strides[alongX], f.strides[alongT], width)
 }
 
 // readOne is read for the first value at one cell.

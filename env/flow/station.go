@@ -2,37 +2,36 @@ package flow
 
 import (
 	"math"
+	"runtime"
 	"runtime/debug"
-	"slices"
+	"sync"
+	"sync/atomic"
 
+	"github.com/wakegym/wakegym/internal/once"
 	"github.com/wakegym/wakegym/internal/simd"
 )
 
-// A Station samples a flow at a few fixed positions. It holds a copy of the nodes
-// around them, frame by frame, so that a survey reads memory in order and
-// interpolates whole vectors. It never changes, and is safe for concurrent use.
+// A Station samples a flow at a few fixed positions. It keeps a copy of the nodes around them in each frame that it
+// has met, so that a survey reads memory in order and interpolates whole vectors. It is safe for concurrent use.
 type Station struct {
 	flow *Flow
-	// corners holds, for each frame and each of a cell's four corners, a value
-	// for each position and channel.
-	corners        []float32
-	alongX, alongY []float32
+	// nodes holds the first corner of each position's cell within a frame, or −1 in a solid.
+	nodes []int
+	// These have a value for each position and channel, and corners has one for each frame and each of a cell's corners.
+	alongX, alongY, corners []float32
+
+	copying sync.Mutex    // is held while a frame is written to corners
+	copied  []atomic.Bool // by frame
 }
 
-// maxStationFrames keeps a station within 200 KB.
-const maxStationFrames = 256
+// A station of up to smallStationFrames takes at most 200 KB, which its user accounts for. The larger ones
+// count as part of their flow, and take at most largeStationBytes together.
+const smallStationFrames, largeStationBytes = 250, 64 << 20
 
-// Station returns a station for up to MaxPoints positions, given as x, y, x, y, ...
-// It returns nil if there are more, or if the flow has too many frames to copy.
-// Those who ask for the same positions share one.
-func (f *Flow) Station(positions []float64) *Station {
-	count := len(positions) / 2
-	if count > MaxPoints || f.frames > maxStationFrames {
-		return nil
-	}
-	key := stationKey{count: count}
-	copy(key.positions[:], positions)
-	return f.stations.Get(key, func() *Station { return f.newStation(positions) })
+// stations are those of a flow that are in use.
+type stations struct {
+	once.Table[stationKey, Station]
+	largeBytes atomic.Int64
 }
 
 type stationKey struct {
@@ -40,33 +39,42 @@ type stationKey struct {
 	positions [2 * MaxPoints]float64
 }
 
+// Station returns a station for up to MaxPoints positions, given as x, y, x, y, ... Those who ask for the same
+// positions share one. It returns nil if there are more, or if the flow has no room for another.
+func (f *Flow) Station(positions []float64) *Station {
+	key := stationKey{count: len(positions) / 2}
+	if key.count > MaxPoints {
+		return nil
+	}
+	copy(key.positions[:], positions)
+	return f.stations.Get(key, func() *Station {
+		if f.frames <= smallStationFrames {
+			return f.newStation(positions)
+		}
+		used, bytes := &f.stations.largeBytes, int64(f.frames)*int64(4+4*4*key.count*channels)
+		if used.Load()+bytes > largeStationBytes {
+			return nil
+		}
+		s := f.newStation(positions)
+		used.Add(bytes)
+		runtime.AddCleanup(s, func(bytes int64) { used.Add(-bytes) }, bytes)
+		return s
+	})
+}
+
 func (f *Flow) newStation(positions []float64) *Station {
 	count := len(positions) / 2
-	if f.mapping != nil {
-		defer f.mapping.guard(debug.SetPanicOnFault(true))
-	}
-	size, nan := count*channels, float32(math.NaN())
-	s := &Station{f, slices.Repeat([]float32{nan}, f.frames*4*size), make([]float32, size), make([]float32, size)}
-	velocity := f.velocity()
-	east, north := f.strides[alongX], f.strides[alongY]
+	s := &Station{flow: f, corners: make([]float32, f.frames*4*count*channels), copied: make([]atomic.Bool, f.frames)}
 	for k := range count {
+		var cell simd.Cell
 		x, y := positions[2*k], positions[2*k+1]
+		i, j, _ := f.locate(&cell, x, y, 0)
+		s.nodes = append(s.nodes, i*f.strides[alongX]+j)
 		if f.Solid(x, y) {
-			continue
+			s.nodes[k] = -1
 		}
-		var cell [1]simd.Cell
-		f.locatePlaces(cell[:], []float64{x}, []float64{y})
-		for at := k * channels; at < (k+1)*channels; at++ {
-			s.alongX[at], s.alongY[at] = cell[0].Along[alongX], cell[0].Along[alongY]
-		}
-		for corner, offset := range [...]int{0, north, east, east + north} {
-			for frame := range f.frames {
-				row, at := s.corners[(4*frame+corner)*size+k*channels:], cell[0].First+offset+frame*f.strides[alongT]
-				row[channelU], row[channelV] = velocity[2*at], velocity[2*at+1]
-				if f.HasPressure() {
-					row[channelP] = f.pressure()[at]
-				}
-			}
+		for range channels {
+			s.alongX, s.alongY = append(s.alongX, cell.Along[alongX]), append(s.alongY, cell.Along[alongY])
 		}
 	}
 	return s
@@ -74,13 +82,42 @@ func (f *Flow) newStation(positions []float64) *Station {
 
 // Survey is [Flow.Survey] at the station's positions.
 func (s *Station) Survey(t float64, values []float64) {
-	var when [1]simd.Cell
 	var buffer [MaxPoints * channels]float32
-	s.flow.locateTimes(when[:], []float64{t}, 4*len(s.alongX))
-	found := buffer[:len(s.alongX)]
-	simd.TrilinearRows(found, s.corners[when[0].First:], s.alongX, s.alongY, when[0].Along[alongT])
-	values = values[:len(found)]
-	for i, value := range found {
-		values[i] = float64(value)
+	frame, along := s.flow.locateTime(t)
+	for _, needed := range [...]int{frame, frame + 1} {
+		if !s.copied[needed].Load() {
+			s.copyFrame(needed)
+		}
 	}
+	found := buffer[:len(s.alongX)]
+	simd.TrilinearRows(found, s.corners[4*frame*len(found):], s.alongX, s.alongY, along)
+	simd.Widen(values[:len(found)], found)
+}
+
+func (s *Station) copyFrame(frame int) {
+	f := s.flow
+	if f.mapping != nil {
+		defer f.mapping.guard(debug.SetPanicOnFault(true))
+	}
+	s.copying.Lock()
+	defer s.copying.Unlock()
+	if s.copied[frame].Load() {
+		return
+	}
+	velocity, nan := f.velocity(), float32(math.NaN())
+	east, north, rows := f.strides[alongX], f.strides[alongY], s.corners[4*frame*len(s.alongX):]
+	for _, offset := range [...]int{0, north, east, east + north} {
+		for _, node := range s.nodes {
+			row, at := (*[channels]float32)(rows), frame*f.strides[alongT]+node+offset
+			*row, rows = [...]float32{nan, nan, nan}, rows[channels:]
+			if node < 0 {
+				continue
+			}
+			row[channelU], row[channelV] = velocity[2*at], velocity[2*at+1]
+			if f.HasPressure() {
+				row[channelP] = f.pressure()[at]
+			}
+		}
+	}
+	s.copied[frame].Store(true)
 }

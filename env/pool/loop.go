@@ -93,7 +93,8 @@ func (l *loop) part(part int) {
 		l.body(group{l.slots[lo+from : lo+to], lo})
 	}
 	if part == 0 {
-		l.perSlot = time.Since(began) / time.Duration(hi-lo)
-		l.timedGroup = max(1, min(int(longestGroup/max(l.perSlot, 1)), l.groupSize))
+		measured := time.Since(began) / time.Duration(hi-lo)
+		l.perSlot = min(measured, 2*l.perSlot+lightSlot/8) // one slow run may only have been preempted
+		l.timedGroup = max(1, min(int(longestGroup/max(measured, 1)), l.groupSize))
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/evaluation"
@@ -34,8 +34,10 @@ type Pool struct {
 
 	team                      par.Team
 	stepping, begin, restored *loop
-	turns                     []env.Turn // scratch for the groups that step
-	order                     order
+	// turns and ended are scratch for the groups that step.
+	turns []env.Turn
+	ended []int
+	order order
 	// actions and out are the arguments of the Step in progress.
 	actions []float32
 	out     *env.Batch
@@ -67,7 +69,7 @@ func Make(problem env.Problem, config env.Config) (env.Env, *Pool, error) {
 		ctx: problem.Context(), problem: problem,
 		obsSize: spec.Observation.Size(), actionSize: spec.Action.Size(), infoSize: spec.Info.Size(),
 		autoreset: !config.ManualReset && config.Evaluate == nil,
-		slots:     make([]slot, size), turns: make([]env.Turn, size),
+		slots:     make([]slot, size), turns: make([]env.Turn, size), ended: make([]int, size),
 		active: make([]bool, size), failed: make([]bool, size), order: newOrder(size),
 	}
 	for i := range p.slots {
@@ -82,6 +84,14 @@ func Make(problem env.Problem, config env.Config) (env.Env, *Pool, error) {
 	}
 	scorer, err := evaluation.New(p, *config.Evaluate)
 	return scorer, p, err
+}
+
+// NewBatch returns buffers like those of [env.NewBatch], for a caller that never writes to them. Their Obs and Info
+// are the pool's own rows, which then need no copying.
+func (p *Pool) NewBatch() *env.Batch {
+	b := env.NewBatch(p)
+	b.Obs, b.Info = p.obs, p.info
+	return b
 }
 
 // Spec implements [env.Env].
@@ -117,7 +127,8 @@ func (p *Pool) Reset(start env.Start, out *env.Batch) error {
 		if start.Seeds != nil {
 			seed = start.Seeds[i]
 		}
-		p.schedule(i, seed)
+		p.slots[i].choose(seed)
+		p.begin.add(i)
 		if options != nil {
 			p.slots[i].Options = options[i]
 		}
@@ -171,20 +182,6 @@ func (p *Pool) resolveOptions(given env.Values) (env.Values, error) {
 	return options, err
 }
 
-// schedule settles the seed of slot i's next episode, for p.begin to start.
-func (p *Pool) schedule(i int, seed uint64) {
-	s := &p.slots[i]
-	switch {
-	case seed != env.NoSeed:
-	case s.Seed != env.NoSeed:
-		seed = env.NextSeed(s.Seed)
-	default:
-		seed = rand.Uint64N(env.FirstValidationSeed)
-	}
-	s.Seed, s.Options = seed, nil
-	p.begin.add(i)
-}
-
 func (p *Pool) beginGroup(g group) {
 	for _, i := range g.slots {
 		if p.ctx.Err() != nil {
@@ -219,6 +216,7 @@ func (p *Pool) Step(actions []float32, mask []bool, out *env.Batch) error {
 		return err
 	}
 	p.clear(out)
+	out.FinalObs, out.FinalInfo = slices.Grow(out.FinalObs, len(p.obs)), slices.Grow(out.FinalInfo, len(p.info))
 	p.actions, p.out = actions, out
 	p.order.sort(p.stepping.slots)
 	err := p.stepping.run()
@@ -226,22 +224,19 @@ func (p *Pool) Step(actions []float32, mask []bool, out *env.Batch) error {
 	if err != nil {
 		return err
 	}
-
 	for i := range p.slots {
-		if !out.Ended(i) {
-			continue
+		if out.Ended(i) {
+			obs, info := p.finalRows(out, i)
+			out.FinalObs, out.FinalInfo = append(out.FinalObs, obs...), append(out.FinalInfo, info...)
 		}
-		out.FinalObs = append(out.FinalObs, env.Row(p.obs, i, p.obsSize)...)
-		out.FinalInfo = append(out.FinalInfo, env.Row(p.info, i, p.infoSize)...)
-		if p.autoreset {
-			p.schedule(i, env.NoSeed)
-		}
-	}
-	if err := p.begin.run(); err != nil {
-		return err
 	}
 	p.publish(out)
 	return nil
+}
+
+// finalRows returns where a slot's final rows wait, in the spare capacity of out, until Step closes the gaps.
+func (p *Pool) finalRows(out *env.Batch, i int) ([]float32, []float64) {
+	return env.Row(out.FinalObs[:len(p.obs)], i, p.obsSize), env.Row(out.FinalInfo[:len(p.info)], i, p.infoSize)
 }
 
 // selectSlots checks the arguments of Step and adds its slots to p.stepping.
@@ -257,16 +252,16 @@ func (p *Pool) selectSlots(actions []float32, mask []bool, out *env.Batch) error
 		return env.Errorf(env.BadShape, "actions: got %d numbers, want %d for each of %d slots",
 			len(actions), p.actionSize, slots)
 	}
+	allFinite := simd.Finite(actions)
 	for i, active := range p.active {
-		action := env.Row(actions, i, p.actionSize)
 		switch {
 		case mask != nil && !mask[i]:
 			continue
 		case !active:
 			return cmp.Or(p.checkStarted(i),
 				env.Errorf(env.BadState, "slot %d has finished its episode; reset it, or mask it out", i))
-		case !simd.Finite(action):
-			return env.Errorf(env.BadValue, "actions: slot %d: %v is not finite", i, action)
+		case !allFinite && !simd.Finite(env.Row(actions, i, p.actionSize)):
+			return env.Errorf(env.BadValue, "actions: slot %d: %v is not finite", i, env.Row(actions, i, p.actionSize))
 		}
 		p.stepping.add(i)
 	}
@@ -296,15 +291,34 @@ func (p *Pool) stepGroup(g group) {
 			turns[k].Outcome = turns[k].Task.Step(turns[k].Action)
 		}
 	}
+	ended := p.ended[g.room:][:0]
 	for k, i := range g.slots {
 		outcome := p.slots[i].record(&p.problem, turns[k].Action, turns[k].Outcome)
 		p.out.Reward[i] = float32(outcome.Reward)
-		if !p.slots[i].active {
+		if outcome.Terminated || outcome.Truncated {
 			p.out.Terminated[i], p.out.Truncated[i] = outcome.Terminated, outcome.Truncated
+			ended = append(ended, i)
 		}
 	}
 	clear(turns) // a batch keeps no argument
 	p.observe(g)
+	p.finish(group{slots: ended})
+}
+
+// finish keeps the final rows of slots whose episodes have ended. With autoreset it begins their next
+// at once, while they are in this core's cache.
+func (p *Pool) finish(g group) {
+	for _, i := range g.slots {
+		obs, info := p.finalRows(p.out, i)
+		copy(obs, env.Row(p.obs, i, p.obsSize))
+		copy(info, env.Row(p.info, i, p.infoSize))
+		if p.autoreset {
+			p.slots[i].choose(env.NoSeed)
+		}
+	}
+	if p.autoreset {
+		p.beginGroup(g)
+	}
 }
 
 // clear makes out say that nothing happened.

@@ -3,6 +3,7 @@ package pool
 import (
 	"errors"
 	"image"
+	"math/rand/v2"
 
 	"github.com/wakegym/wakegym/env"
 )
@@ -74,6 +75,18 @@ func (s *slot) failed() bool {
 	}
 	s.failure = env.Errorf(env.Internal, "%.4000v", errors.Join(s.fallible.Err(), s.close()))
 	return true
+}
+
+// choose settles the seed of the next episode, which has no reset options as yet.
+func (s *slot) choose(seed uint64) {
+	switch {
+	case seed != env.NoSeed:
+	case s.Seed != env.NoSeed:
+		seed = env.NextSeed(s.Seed)
+	default:
+		seed = rand.Uint64N(env.FirstValidationSeed)
+	}
+	s.Seed, s.Options = seed, nil
 }
 
 // begin starts the episode of the slot's seed and reset options.

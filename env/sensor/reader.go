@@ -2,8 +2,10 @@ package sensor
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wakegym/wakegym/env"
+	"github.com/wakegym/wakegym/internal/simd"
 )
 
 // A Reader reads sensors on one instance of a task. It allocates only when
@@ -13,22 +15,19 @@ type Reader struct {
 	Window Window
 
 	Sampler
-	settings  Settings
-	limits    []channel
-	random    *env.Random
-	layout    *env.Random
-	low, high float64 // bound the coordinates
+	settings   Settings
+	quantities []uint8 // of each channel
+	random     *env.Random
+	layout     *env.Random
+	low, high  float64 // bound the coordinates
 
 	positions     []float64
 	chunkStations []env.Station // if any, one for each chunk
 	reads         []uint64      // for each sensor, a bit per quantity
-	measured      []float64     // a row for each of up to chunkSize sensors
-}
-
-// A channel holds the index of its quantity, and the bound on its magnitude.
-type channel struct {
-	quantity uint8
-	limit    float64
+	wanted        []float32     // for each sensor and channel, 1 if it is read in this step, and otherwise 0
+	// These have a row for each of up to chunkSize sensors. The limits bound the magnitudes.
+	measured []float64
+	limits   []float32
 }
 
 // chunkSize is how many sensors are sampled at once.
@@ -41,10 +40,10 @@ func NewReader(task env.Task, medium *env.Medium) *Reader {
 	}
 	for i, quantity := range medium.Quantities {
 		for range quantity.Channels {
-			r.limits = append(r.limits, channel{uint8(i), quantity.Limit})
+			r.quantities, r.limits = append(r.quantities, uint8(i)), append(r.limits, float32(quantity.Limit))
 		}
 	}
-	r.measured = make([]float64, chunkSize*r.channels)
+	r.measured, r.limits = make([]float64, chunkSize*r.channels), slices.Repeat(r.limits, chunkSize)
 	return r
 }
 
@@ -55,6 +54,7 @@ func (r *Reader) Begin(s Settings, seed uint64) {
 	r.low, r.high = coordinateRange(s, r.medium.Bounds)
 	r.Window.Resize(s.Window, s.Count, r.channels)
 	r.positions, r.reads = Resized(r.positions, 2*s.Count), Resized(r.reads, s.Count)
+	r.wanted = Resized(r.wanted, s.Count*r.channels)
 	if s.Layout != Surrounding {
 		s.place(r.positions, r.medium.Bounds, r.layout)
 		r.drawModalities()
@@ -70,11 +70,26 @@ func (r *Reader) drawModalities() {
 			reads = 1 << i
 		}
 	}
-	random := r.settings.Modalities == RandomModalities
-	for i := range r.reads {
-		r.reads[i] = reads
-		if random {
-			r.reads[i] = 1 + r.random.Uint64N(reads)
+	if r.settings.Modalities == RandomModalities {
+		r.random.FillBelow(r.reads, reads)
+		for i := range r.reads {
+			r.reads[i]++
+		}
+	} else {
+		for i := range r.reads {
+			r.reads[i] = reads
+		}
+	}
+	r.want(r.wanted, r.reads)
+}
+
+// want writes a row for each sensor, with 1 in the channels whose quantities it reads. It needs no branch.
+func (r *Reader) want(rows []float32, sensors []uint64) {
+	choices, channels := [...]float32{0, 1}, r.channels
+	for at, quantity := range r.quantities {
+		for _, reads := range sensors {
+			rows[at] = choices[reads>>(quantity%64)&1]
+			at += channels
 		}
 	}
 }
@@ -94,9 +109,7 @@ func (r *Reader) Read(t, focusX, focusY float64) {
 		r.drawModalities()
 	}
 	step := r.Window.advance()
-	for i, coordinate := range r.positions {
-		step.Positions[i] = float32(coordinate)
-	}
+	simd.Narrow(step.Positions, r.positions)
 	for first := 0; first < s.Count; first += chunkSize {
 		last := min(first+chunkSize, s.Count)
 		chunk := Points{XY: r.positions[2*first : 2*last], Anywhere: s.Layout == Surrounding}
@@ -109,36 +122,42 @@ func (r *Reader) Read(t, focusX, focusY float64) {
 }
 
 // surround draws each position uniformly from the disc around the focus.
-// Rejection takes half the time of a sine and a cosine.
 func (r *Reader) surround(focusX, focusY float64) {
-	radius := r.settings.Radius
-	for i := 0; i < len(r.positions); {
-		dx, dy := r.random.Uniform(-1, 1), r.random.Uniform(-1, 1)
-		r.positions[i] = clamp(focusX+radius*dx, r.low, r.high)
-		r.positions[i+1] = clamp(focusY+radius*dy, r.low, r.high)
-		i += 2 * int(bit(dx*dx+dy*dy < 1))
+	positions, radius, low, high := r.positions, r.settings.Radius, r.low, r.high
+	r.random.FillUnitDisc(positions)
+	for i := 0; i+1 < len(positions); i += 2 {
+		positions[i] = clamp(focusX+radius*positions[i], low, high)
+		positions[i+1] = clamp(focusY+radius*positions[i+1], low, high)
 	}
 }
 
-// record stores what the sensors from first to last have measured. A branch predictor cannot
-// guess which values are masked, so it selects them with bits.
+// record stores what the sensors from first to last have measured.
 func (r *Reader) record(first, last int, step *Window) {
-	s, size := &r.settings, (last-first)*r.channels
-	measured, values, mask := r.measured[:size], step.Values[first*r.channels:][:size], step.Mask[first*r.channels:][:size]
-	faulty, at := s.Layout == Faulty, 0
-	for _, reads := range r.reads[first:last] {
-		if faulty {
+	if s := &r.settings; s.Layout == Faulty || s.Noise > 0 {
+		r.disturb(first, last)
+	}
+	from, to := first*r.channels, last*r.channels
+	simd.Narrow(step.Values[from:to], r.measured)
+	simd.MaskReadings(step.Values[from:to], step.Mask[from:to], r.wanted[from:to], r.limits)
+}
+
+// disturb draws the faults and the noise of the sensors from first to last.
+func (r *Reader) disturb(first, last int) {
+	s, wanted := &r.settings, r.wanted[first*r.channels:]
+	var working [chunkSize]uint64
+	for i, reads := range r.reads[first:last] {
+		if s.Layout == Faulty {
 			reads *= uint64(bit(r.random.Float64() >= s.FaultRate))
 		}
-		for _, c := range r.limits {
-			value := measured[at]
-			read := uint32(reads>>(c.quantity%64)) & bit(!math.IsNaN(value))
-			if s.Noise > 0 && read == 1 {
-				value += s.Noise * r.random.NormFloat64()
+		working[i] = reads
+		for c := 0; c < r.channels && s.Noise > 0; c++ {
+			if value := &r.measured[i*r.channels+c]; reads>>r.quantities[c]&1 == 1 && !math.IsNaN(*value) {
+				*value += s.Noise * r.random.NormFloat64()
 			}
-			values[at], mask[at] = orZero(float32(clamp(value, -c.limit, c.limit)), read), orZero(1, read)
-			at++
 		}
+	}
+	if s.Layout == Faulty {
+		r.want(wanted, working[:last-first])
 	}
 }
 
@@ -148,9 +167,6 @@ func bit(set bool) uint32 {
 	}
 	return 0
 }
-
-// orZero is x if keep is 1, and 0 if keep is 0.
-func orZero(x float32, keep uint32) float32 { return math.Float32frombits(math.Float32bits(x) & -keep) }
 
 func clamp(x, low, high float64) float64 {
 	if x < low {

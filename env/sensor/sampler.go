@@ -2,6 +2,7 @@ package sensor
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/wakegym/wakegym/env"
@@ -45,31 +46,44 @@ func (s *Sampler) Sample(at *Points, t float64, values []float64) {
 		return
 	case s.surveyor != nil:
 		s.surveyor.Survey(at.XY, t, values)
-	}
-	for i := 0; i < len(at.XY)/2 && (at.Anywhere || s.surveyor == nil); i++ {
-		x, y := at.XY[2*i], at.XY[2*i+1]
-		if at.Anywhere && !s.medium.Bounds.Contains(x, y) {
-			for c := range s.channels {
-				values[i*s.channels+c] = math.NaN()
+	default:
+		for i := range len(at.XY) / 2 {
+			if x, y := at.XY[2*i], at.XY[2*i+1]; !at.Anywhere || s.medium.Bounds.Contains(x, y) {
+				s.field.Measure(x, y, t, env.Row(values, i, s.channels))
 			}
-		} else if s.surveyor == nil {
-			s.field.Measure(x, y, t, env.Row(values, i, s.channels))
+		}
+	}
+	if at.Anywhere {
+		s.blankOutside(at.XY, values)
+	}
+}
+
+// blankOutside writes NaN for the points beyond the bounds. It lists them first, since no branch could predict them.
+func (s *Sampler) blankOutside(points, values []float64) {
+	const atOnce = 64
+	b := s.medium.Bounds
+	for first := 0; first < len(points); first += 2 * atOnce {
+		outside, chunk := uint64(0), points[first:min(first+2*atOnce, len(points))]
+		for i := len(chunk) - 1; i > 0; i -= 2 {
+			x, y := chunk[i-1], chunk[i]
+			outside = outside<<1 | uint64(1^bit(b.X0 <= x)&bit(x <= b.X1)&bit(b.Y0 <= y)&bit(y <= b.Y1))
+		}
+		for ; outside != 0; outside &= outside - 1 {
+			row := env.Row(values, first/2+bits.TrailingZeros64(outside), s.channels)
+			for c := range row {
+				row[c] = math.NaN()
+			}
 		}
 	}
 }
 
-// stations returns one for each chunk of positions that never move, or nil if the field has none.
-// With them, 16 fixed sensors on a wake step 1.2 to 1.5 times as fast.
+// stations returns one for each chunk of positions that never move, which is nil if the field makes none for it.
 func (s *Sampler) stations(positions []float64) (stations []env.Station) {
 	if s.surveyor == nil {
 		return nil
 	}
 	for chunk := range slices.Chunk(positions, 2*chunkSize) {
-		station := s.surveyor.Station(chunk)
-		if station == nil {
-			return nil
-		}
-		stations = append(stations, station)
+		stations = append(stations, s.surveyor.Station(chunk))
 	}
 	return stations
 }

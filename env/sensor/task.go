@@ -126,5 +126,6 @@ func (t *Task) LoadState(state []byte) error {
 	if !ok || env.CheckRows(t.array.spec.Observation[len(t.medium.Blind):], row) != nil {
 		return damaged
 	}
+	t.want(t.wanted, t.reads)
 	return t.inner.(env.Stateful).LoadState(state)
 }

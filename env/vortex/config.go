@@ -69,7 +69,7 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 		top:       top,
 		oriented:  s.Steering == byTurnRate || s.Observe == observeGradient,
 		bodyFrame: s.Frame == egocentric,
-		openFrom:  math.Inf(-1),
+		openFrom:  wake.OpenFrom(),
 	}
 	if c.turns {
 		c.substeps = max(c.substeps, int(math.Ceil(s.MaxTurnRate*s.TimeStep/widestSubstep-1e-9)))
@@ -77,12 +77,6 @@ func newConfig(s settings, wake *flow.Flow) (*config, error) {
 	c.substep, c.blindSize = s.TimeStep/float64(c.substeps), c.blindFields().Size()
 	if c.Position && c.bodyFrame {
 		return nil, errors.New("option position needs frame=geocentric: an egocentric swimmer knows nothing of x and y")
-	}
-	for _, body := range wake.Cylinders() {
-		c.openFrom = max(c.openFrom, body.X+body.Diameter/2)
-	}
-	if wake.HasMask() {
-		c.openFrom = math.Inf(1)
 	}
 	x0, y0, x1, y1 := wake.Bounds()
 	if c.arena.X0 >= c.arena.X1 || c.arena.Y0 >= c.arena.Y1 {
@@ -132,7 +126,7 @@ func (c *config) at(x, y, t, heading float64) state {
 // or that of the record if it does not repeat.
 func (c *config) phase(t float64) float64 {
 	cycles := t / c.flow.Duration()
-	if cycles >= 1 && !c.flow.Periodic() {
+	if !c.flow.Periodic() && cycles >= 1 {
 		return 1
 	}
 	return cycles - math.Floor(cycles)

@@ -13,18 +13,22 @@ type Table[K comparable, V any] struct {
 }
 
 // Get returns the value of a key, and calls build if there is none. That should be quick, since others wait for it.
+// It may return nil, which is not kept.
 func (t *Table[K, V]) Get(key K, build func() *V) *V {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	value := t.values[key].Value()
-	if value == nil {
-		if t.values == nil {
-			t.values = map[K]weak.Pointer[V]{}
-		}
-		value = build()
-		t.values[key] = weak.Make(value)
-		runtime.AddCleanup(value, t.forget, key)
+	if value != nil {
+		return value
 	}
+	if value = build(); value == nil {
+		return nil
+	}
+	if t.values == nil {
+		t.values = map[K]weak.Pointer[V]{}
+	}
+	t.values[key] = weak.Make(value)
+	runtime.AddCleanup(value, t.forget, key)
 	return value
 }
 

@@ -65,14 +65,17 @@ var calls = map[string]func(take source, n int){
 	"Trilinear": func(take source, n int) {
 		const stride0, stride2, entries = 2, 6, 18
 		width := 1 + n%2
-		cells := []Cell{{First: 0}, {First: entries - stride0 - stride2 - 2}}
-		for i := range cells {
-			cells[i].Along = [3]float32(take(3))
+		cells := Cells{First: [MaxCells]int{0, entries - stride0 - stride2 - 2}}
+		for i := range 2 {
+			for axis, along := range take(3) {
+				cells.Along[axis][i] = along
+			}
 		}
-		dst := take(len(cells)*width + TrilinearSlack)
-		Trilinear(dst, take(entries*width), cells, stride0, stride2, width)
-		clear(dst[len(cells)*width:]) // each path leaves its own values there
+		dst := take(2*width + TrilinearSlack)
+		Trilinear(dst, take(entries*width), &cells, 2, stride0, stride2, width)
+		clear(dst[2*width:]) // each path leaves its own values there
 	},
+	"MaskReadings":  func(take source, n int) { MaskReadings(take(n), take(n), take(n), take(n)) },
 	"TrilinearRows": func(take source, n int) { TrilinearRows(take(n), take(8*n), take(n), take(n), 0.3) },
 	"Patches": func(take source, n int) {
 		channels := 1 + n%9

@@ -2,19 +2,30 @@ package simd
 
 import "math"
 
+//go:generate go run -C gen . Sincos
+
+// largeAngle is the size from which an angle is left to package math.
+const largeAngle = 1 << 20
+
 // Sincos replaces each angle with its sine, and writes its cosine. It uses the
 // reduction and the polynomials of [math.Sincos], which are those of Moshier's
-// Cephes library, and so gives the same bits. It has no branch on the quadrant,
-// and its short loops let the processor work on several angles at once.
+// Cephes library, and so gives the same bits.
 func Sincos(angles, cosines []float64) {
-	const (
-		atOnce  = 16
-		signBit = 1 << 63
-		// These add up to π/4, and the first two have exact products with small integers.
-		high, middle, low = 7.85398125648498535156e-1, 3.77489470793079817668e-8, 2.69515142907905952645e-15
-	)
+	cosines = cosines[:len(angles):len(cosines)]
+	for _, angle := range angles {
+		if !(-largeAngle < angle && angle < largeAngle) {
+			sincosGo(angles, cosines)
+			return
+		}
+	}
+	sincos(angles, cosines)
+}
+
+// sincosGo has no branch on the quadrant, and its short loops let the processor work on several angles at once.
+func sincosGo(angles, cosines []float64) {
+	const atOnce, signBit = 16, 1 << 63
 	for ; len(angles) > atOnce; angles, cosines = angles[atOnce:], cosines[atOnce:] {
-		Sincos(angles[:atOnce], cosines)
+		sincosGo(angles[:atOnce], cosines)
 	}
 	// An angle's size is its rest beyond the nearest whole number of quarter turns.
 	var quarters [atOnce]uint64
@@ -24,18 +35,16 @@ func Sincos(angles, cosines []float64) {
 		size := math.Abs(angle)
 		nearest := (int64(size*(4/math.Pi)) + 1) >> 1
 		eighths := float64(2 * nearest)
-		quarters[i], rests[i] = uint64(nearest), size-eighths*high-eighths*middle-eighths*low
+		quarters[i] = uint64(nearest)
+		rests[i] = size - eighths*eighthTurnHigh - eighths*eighthTurnMiddle - eighths*eighthTurnLow
 	}
 	for i, r := range rests[:len(angles)] {
 		s := r * r
-		sines[i] = r + r*s*(((((1.58962301576546568060e-10*s-2.50507477628578072866e-8)*s+2.75573136213857245213e-6)*s-
-			1.98412698295895385996e-4)*s+8.33333333332211858878e-3)*s-1.66666666666666307295e-1)
-		cosines[i] = 1 - 0.5*s + s*s*(((((-1.13585365213876817300e-11*s+2.08757008419747316778e-9)*s-
-			2.75573141792967388112e-7)*s+
-			2.48015872888517045348e-5)*s-1.38888888888730564116e-3)*s+4.16666666666665929218e-2)
+		sines[i] = r + r*s*(((((sin5*s+sin4)*s+sin3)*s+sin2)*s+sin1)*s+sin0)
+		cosines[i] = 1 - 0.5*s + s*s*(((((cos5*s+cos4)*s+cos3)*s+cos2)*s+cos1)*s+cos0)
 	}
 	for i, angle := range angles {
-		if !(math.Abs(angle) < 1<<20) {
+		if !(math.Abs(angle) < largeAngle) {
 			angles[i], cosines[i] = math.Sincos(angle)
 			continue
 		}
@@ -44,5 +53,30 @@ func Sincos(angles, cosines []float64) {
 		swap := (sin ^ cos) & -(turns & 1)
 		sinSign, cosSign := (turns<<62^math.Float64bits(angle))&signBit, (turns+1)<<62&signBit
 		angles[i], cosines[i] = math.Float64frombits(sin^swap^sinSign), math.Float64frombits(cos^swap^cosSign)
+	}
+}
+
+// Harmonics writes two rows of dst for each amplitude: that times the cosines, and then times the sines, of the next
+// multiple of some angles, beginning with the angles themselves. A row is as long as sines. Each multiple comes from
+// the one before by the addition formulas.
+func Harmonics(dst []float32, sines, cosines, amplitudes []float64) {
+	n := len(sines)
+	dst, cosines = first(dst, 2*n*len(amplitudes)), cosines[:n:len(cosines)]
+	if len(dst) == 0 || n%wholeVector != 0 {
+		harmonicsGo(dst, sines, cosines, amplitudes)
+		return
+	}
+	harmonics(dst, sines, cosines, amplitudes)
+}
+
+func harmonicsGo(dst []float32, sines, cosines, amplitudes []float64) {
+	n := len(sines)
+	for i, turnSin := range sines {
+		turnCos := cosines[i]
+		sin, cos := turnSin, turnCos
+		for k, amplitude := range amplitudes {
+			dst[2*k*n+i], dst[(2*k+1)*n+i] = float32(amplitude*cos), float32(amplitude*sin)
+			sin, cos = sin*turnCos+cos*turnSin, cos*turnCos-sin*turnSin
+		}
 	}
 }

@@ -12,15 +12,15 @@ func Transpose(dst, src Matrix) {
 	if dst.Rows != src.Cols || dst.Cols != src.Rows {
 		panic("simd: Transpose's shapes do not match")
 	}
-	blocks := src.Rows / transposeBlock
-	for j := 0; j < src.Cols; j += transposeBlock {
-		cols, done := min(transposeBlock, src.Cols-j), 0
-		if cols == transposeBlock && blocks > 0 {
-			transposeBlocks(dst.Data[j*dst.Stride:], src.Data[j:], dst.Stride, src.Stride, blocks)
-			done = blocks * transposeBlock
+	for j := 0; j < src.Cols && src.Rows > 0; j += transposeBlock {
+		to, from := dst.Data[j*dst.Stride:], src.Data[j:]
+		if cols := min(transposeBlock, src.Cols-j); min(cols, src.Rows) < transposeBlock {
+			transposeGo(to, from, dst.Stride, src.Stride, src.Rows, cols)
+			continue
 		}
-		if done < src.Rows {
-			transposeGo(dst.Data[j*dst.Stride+done:], src.Data[done*src.Stride+j:], dst.Stride, src.Stride, src.Rows-done, cols)
+		transposeBlocks(to, from, dst.Stride, src.Stride, src.Rows/transposeBlock)
+		if last := src.Rows - transposeBlock; last%transposeBlock != 0 { // this square overlaps the one before
+			transposeBlocks(to[last:], from[last*src.Stride:], dst.Stride, src.Stride, 1)
 		}
 	}
 }

@@ -5,37 +5,42 @@ package simd
 // TrilinearSlack is how many values Trilinear may overwrite beyond its results.
 const TrilinearSlack = 3
 
-// Trilinear interpolates a table at each cell, and writes a row of dst for each. An entry of the table, like a row
-// of dst, has width values: 1 or 2. Neighbours along the three axes lie stride0, 1 and stride2 entries apart. It
+// Trilinear interpolates a table at the first n cells, and writes a row of dst for each. An entry of the table, like a
+// row of dst, has width values: 1 or 2. Neighbours along the three axes lie stride0, 1 and stride2 entries apart. It
 // interpolates along axis 2 first and along axis 0 last, and every path gives the same bits.
-func Trilinear(dst, table []float32, cells []Cell, stride0, stride2, width int) {
-	if width < 1 || width > 2 || stride0 < 0 || stride2 < 0 || len(dst) < len(cells)*width+TrilinearSlack {
+func Trilinear(dst, table []float32, cells *Cells, n, stride0, stride2, width int) {
+	if width < 1 || width > 2 || stride0 < 0 || stride2 < 0 || len(dst) < n*width+TrilinearSlack {
 		panic("simd: Trilinear's shapes do not match")
 	}
-	last := len(table)>>(width-1) - stride0 - stride2 - 2
-	for i := range cells {
-		if cells[i].First < 0 || cells[i].First > last {
-			panic("simd: Trilinear has a cell outside its table")
-		}
+	last, outside := len(table)>>(width-1)-stride0-stride2-2, 0
+	for _, first := range cells.First[:n] {
+		outside |= first | (last - first)
 	}
 	switch {
-	case len(cells) == 0:
+	case outside < 0:
+		panic("simd: Trilinear has a cell outside its table")
+	case n == 0:
 	case width == 1:
-		trilinear1(dst, table, cells, stride0, stride2)
+		trilinear1(dst, table, cells, n, stride0, stride2)
 	default:
-		trilinear2(dst, table, cells, stride0, stride2)
+		trilinear2(dst, table, cells, n, stride0, stride2)
 	}
 }
 
-func trilinear1Go(dst, table []float32, cells []Cell, stride0, stride2 int) {
-	for i := range cells {
-		dst[i] = TrilinearAt(table, &cells[i], stride0, stride2, 1)
+// At returns one of the cells.
+func (c *Cells) At(i int) Cell {
+	return Cell{c.First[i], [...]float32{c.Along[0][i], c.Along[1][i], c.Along[2][i]}}
+}
+
+func trilinear1Go(dst, table []float32, cells *Cells, n, stride0, stride2 int) {
+	for i := range n {
+		dst[i] = TrilinearAt(table, new(cells.At(i)), stride0, stride2, 1)
 	}
 }
 
-func trilinear2Go(dst, table []float32, cells []Cell, stride0, stride2 int) {
-	for i := range 2 * len(cells) {
-		dst[i] = TrilinearAt(table[i%2:], &cells[i/2], stride0, stride2, 2)
+func trilinear2Go(dst, table []float32, cells *Cells, n, stride0, stride2 int) {
+	for i := range 2 * n {
+		dst[i] = TrilinearAt(table[i%2:], new(cells.At(i/2)), stride0, stride2, 2)
 	}
 }
 

@@ -2,39 +2,39 @@
 
 package simd
 
-func trilinear1(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int) {
+func trilinear1(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int) {
 	switch active {
 	case AVX512:
-		trilinear1AVX512(dst, table, cells, stride0, stride2)
+		trilinear1AVX512(dst, table, cells, n, stride0, stride2)
 	case AVX2:
-		trilinear1AVX2(dst, table, cells, stride0, stride2)
+		trilinear1AVX2(dst, table, cells, n, stride0, stride2)
 	default:
-		trilinear1Go(dst, table, cells, stride0, stride2)
+		trilinear1Go(dst, table, cells, n, stride0, stride2)
 	}
 }
 
 //go:noescape
-func trilinear1AVX2(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+func trilinear1AVX2(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 
 //go:noescape
-func trilinear1AVX512(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+func trilinear1AVX512(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 
-func trilinear2(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int) {
+func trilinear2(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int) {
 	switch active {
 	case AVX512:
-		trilinear2AVX512(dst, table, cells, stride0, stride2)
+		trilinear2AVX512(dst, table, cells, n, stride0, stride2)
 	case AVX2:
-		trilinear2AVX2(dst, table, cells, stride0, stride2)
+		trilinear2AVX2(dst, table, cells, n, stride0, stride2)
 	default:
-		trilinear2Go(dst, table, cells, stride0, stride2)
+		trilinear2Go(dst, table, cells, n, stride0, stride2)
 	}
 }
 
 //go:noescape
-func trilinear2AVX2(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+func trilinear2AVX2(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 
 //go:noescape
-func trilinear2AVX512(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+func trilinear2AVX512(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 
 func trilinearRows(dst []float32, corners []float32, along0 []float32, along1 []float32, along2 float32) {
 	switch active {

@@ -2,37 +2,38 @@
 
 #include "textflag.h"
 
-// func trilinear1AVX2(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+// func trilinear1AVX2(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 // Requires: AVX
-TEXT ·trilinear1AVX2(SB), NOSPLIT, $0-88
+TEXT ·trilinear1AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ table_base+24(FP), CX
-	MOVQ cells_base+48(FP), DX
-	MOVQ stride0+72(FP), BX
-	MOVQ stride2+80(FP), SI
-	MOVQ cells_len+56(FP), DI
+	MOVQ cells+48(FP), DX
+	MOVQ DX, BX
+	MOVQ stride0+64(FP), SI
+	MOVQ stride2+72(FP), DI
+	MOVQ n+56(FP), R8
 
 repeat1:
-	VBROADCASTSS 8(DX), X0
-	VBROADCASTSS 12(DX), X1
-	VBROADCASTSS 16(DX), X2
-	MOVQ         (DX), R8
-	LEAQ         (CX)(R8*4), R8
-	VBROADCASTSS 4(R8), X3
-	VBROADCASTSS (R8), X4
+	VBROADCASTSS 128(BX), X0
+	VBROADCASTSS 192(BX), X1
+	VBROADCASTSS 256(BX), X2
+	MOVQ         (DX), R9
+	LEAQ         (CX)(R9*4), R9
+	VBROADCASTSS 4(R9), X3
+	VBROADCASTSS (R9), X4
 	VUNPCKLPD    X3, X4, X3
-	VBROADCASTSS 4(R8)(SI*4), X4
-	VBROADCASTSS (R8)(SI*4), X5
+	VBROADCASTSS 4(R9)(DI*4), X4
+	VBROADCASTSS (R9)(DI*4), X5
 	VUNPCKLPD    X4, X5, X4
 	VSUBPS       X3, X4, X4
 	VMULPS       X4, X2, X4
 	VADDPS       X4, X3, X3
-	LEAQ         (R8)(BX*4), R8
-	VBROADCASTSS 4(R8), X4
-	VBROADCASTSS (R8), X5
+	LEAQ         (R9)(SI*4), R9
+	VBROADCASTSS 4(R9), X4
+	VBROADCASTSS (R9), X5
 	VUNPCKLPD    X4, X5, X4
-	VBROADCASTSS 4(R8)(SI*4), X5
-	VBROADCASTSS (R8)(SI*4), X6
+	VBROADCASTSS 4(R9)(DI*4), X5
+	VBROADCASTSS (R9)(DI*4), X6
 	VUNPCKLPD    X5, X6, X5
 	VSUBPS       X4, X5, X5
 	VMULPS       X5, X2, X2
@@ -48,36 +49,38 @@ repeat1:
 	VADDPS       X0, X1, X0
 	VMOVUPS      X0, (AX)
 	ADDQ         $+4, AX
-	ADDQ         $+24, DX
-	DECQ         DI
+	ADDQ         $+8, DX
+	ADDQ         $+4, BX
+	DECQ         R8
 	JNZ          repeat1
 	VZEROUPPER
 	RET
 
-// func trilinear2AVX2(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+// func trilinear2AVX2(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 // Requires: AVX
-TEXT ·trilinear2AVX2(SB), NOSPLIT, $0-88
+TEXT ·trilinear2AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ table_base+24(FP), CX
-	MOVQ cells_base+48(FP), DX
-	MOVQ stride0+72(FP), BX
-	MOVQ stride2+80(FP), SI
-	MOVQ cells_len+56(FP), DI
+	MOVQ cells+48(FP), DX
+	MOVQ DX, BX
+	MOVQ stride0+64(FP), SI
+	MOVQ stride2+72(FP), DI
+	MOVQ n+56(FP), R8
 
 repeat1:
-	VBROADCASTSS 8(DX), X0
-	VBROADCASTSS 12(DX), X1
-	VBROADCASTSS 16(DX), X2
-	MOVQ         (DX), R8
-	LEAQ         (CX)(R8*8), R8
-	VMOVUPS      (R8), X3
-	VMOVUPS      (R8)(SI*8), X4
+	VBROADCASTSS 128(BX), X0
+	VBROADCASTSS 192(BX), X1
+	VBROADCASTSS 256(BX), X2
+	MOVQ         (DX), R9
+	LEAQ         (CX)(R9*8), R9
+	VMOVUPS      (R9), X3
+	VMOVUPS      (R9)(DI*8), X4
 	VSUBPS       X3, X4, X4
 	VMULPS       X4, X2, X4
 	VADDPS       X4, X3, X3
-	LEAQ         (R8)(BX*8), R8
-	VMOVUPS      (R8), X4
-	VMOVUPS      (R8)(SI*8), X5
+	LEAQ         (R9)(SI*8), R9
+	VMOVUPS      (R9), X4
+	VMOVUPS      (R9)(DI*8), X5
 	VSUBPS       X4, X5, X5
 	VMULPS       X5, X2, X2
 	VADDPS       X2, X4, X2
@@ -92,8 +95,9 @@ repeat1:
 	VADDPS       X0, X1, X0
 	VMOVUPS      X0, (AX)
 	ADDQ         $+8, AX
-	ADDQ         $+24, DX
-	DECQ         DI
+	ADDQ         $+8, DX
+	ADDQ         $+4, BX
+	DECQ         R8
 	JNZ          repeat1
 	VZEROUPPER
 	RET
@@ -228,37 +232,38 @@ DATA firstLanes<>+56(SB)/4, $0x00000000
 DATA firstLanes<>+60(SB)/4, $0x00000000
 GLOBL firstLanes<>(SB), RODATA|NOPTR, $64
 
-// func trilinear1AVX512(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+// func trilinear1AVX512(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 // Requires: AVX
-TEXT ·trilinear1AVX512(SB), NOSPLIT, $0-88
+TEXT ·trilinear1AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ table_base+24(FP), CX
-	MOVQ cells_base+48(FP), DX
-	MOVQ stride0+72(FP), BX
-	MOVQ stride2+80(FP), SI
-	MOVQ cells_len+56(FP), DI
+	MOVQ cells+48(FP), DX
+	MOVQ DX, BX
+	MOVQ stride0+64(FP), SI
+	MOVQ stride2+72(FP), DI
+	MOVQ n+56(FP), R8
 
 repeat1:
-	VBROADCASTSS 8(DX), X0
-	VBROADCASTSS 12(DX), X1
-	VBROADCASTSS 16(DX), X2
-	MOVQ         (DX), R8
-	LEAQ         (CX)(R8*4), R8
-	VBROADCASTSS 4(R8), X3
-	VBROADCASTSS (R8), X4
+	VBROADCASTSS 128(BX), X0
+	VBROADCASTSS 192(BX), X1
+	VBROADCASTSS 256(BX), X2
+	MOVQ         (DX), R9
+	LEAQ         (CX)(R9*4), R9
+	VBROADCASTSS 4(R9), X3
+	VBROADCASTSS (R9), X4
 	VUNPCKLPD    X3, X4, X3
-	VBROADCASTSS 4(R8)(SI*4), X4
-	VBROADCASTSS (R8)(SI*4), X5
+	VBROADCASTSS 4(R9)(DI*4), X4
+	VBROADCASTSS (R9)(DI*4), X5
 	VUNPCKLPD    X4, X5, X4
 	VSUBPS       X3, X4, X4
 	VMULPS       X4, X2, X4
 	VADDPS       X4, X3, X3
-	LEAQ         (R8)(BX*4), R8
-	VBROADCASTSS 4(R8), X4
-	VBROADCASTSS (R8), X5
+	LEAQ         (R9)(SI*4), R9
+	VBROADCASTSS 4(R9), X4
+	VBROADCASTSS (R9), X5
 	VUNPCKLPD    X4, X5, X4
-	VBROADCASTSS 4(R8)(SI*4), X5
-	VBROADCASTSS (R8)(SI*4), X6
+	VBROADCASTSS 4(R9)(DI*4), X5
+	VBROADCASTSS (R9)(DI*4), X6
 	VUNPCKLPD    X5, X6, X5
 	VSUBPS       X4, X5, X5
 	VMULPS       X5, X2, X2
@@ -274,36 +279,38 @@ repeat1:
 	VADDPS       X0, X1, X0
 	VMOVUPS      X0, (AX)
 	ADDQ         $+4, AX
-	ADDQ         $+24, DX
-	DECQ         DI
+	ADDQ         $+8, DX
+	ADDQ         $+4, BX
+	DECQ         R8
 	JNZ          repeat1
 	VZEROUPPER
 	RET
 
-// func trilinear2AVX512(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+// func trilinear2AVX512(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 // Requires: AVX
-TEXT ·trilinear2AVX512(SB), NOSPLIT, $0-88
+TEXT ·trilinear2AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ table_base+24(FP), CX
-	MOVQ cells_base+48(FP), DX
-	MOVQ stride0+72(FP), BX
-	MOVQ stride2+80(FP), SI
-	MOVQ cells_len+56(FP), DI
+	MOVQ cells+48(FP), DX
+	MOVQ DX, BX
+	MOVQ stride0+64(FP), SI
+	MOVQ stride2+72(FP), DI
+	MOVQ n+56(FP), R8
 
 repeat1:
-	VBROADCASTSS 8(DX), X0
-	VBROADCASTSS 12(DX), X1
-	VBROADCASTSS 16(DX), X2
-	MOVQ         (DX), R8
-	LEAQ         (CX)(R8*8), R8
-	VMOVUPS      (R8), X3
-	VMOVUPS      (R8)(SI*8), X4
+	VBROADCASTSS 128(BX), X0
+	VBROADCASTSS 192(BX), X1
+	VBROADCASTSS 256(BX), X2
+	MOVQ         (DX), R9
+	LEAQ         (CX)(R9*8), R9
+	VMOVUPS      (R9), X3
+	VMOVUPS      (R9)(DI*8), X4
 	VSUBPS       X3, X4, X4
 	VMULPS       X4, X2, X4
 	VADDPS       X4, X3, X3
-	LEAQ         (R8)(BX*8), R8
-	VMOVUPS      (R8), X4
-	VMOVUPS      (R8)(SI*8), X5
+	LEAQ         (R9)(SI*8), R9
+	VMOVUPS      (R9), X4
+	VMOVUPS      (R9)(DI*8), X5
 	VSUBPS       X4, X5, X5
 	VMULPS       X5, X2, X2
 	VADDPS       X2, X4, X2
@@ -318,8 +325,9 @@ repeat1:
 	VADDPS       X0, X1, X0
 	VMOVUPS      X0, (AX)
 	ADDQ         $+8, AX
-	ADDQ         $+24, DX
-	DECQ         DI
+	ADDQ         $+8, DX
+	ADDQ         $+4, BX
+	DECQ         R8
 	JNZ          repeat1
 	VZEROUPPER
 	RET

@@ -2,29 +2,29 @@
 
 package simd
 
-func trilinear1(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int) {
+func trilinear1(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int) {
 	switch active {
 	case NEON:
-		trilinear1NEON(dst, table, cells, stride0, stride2)
+		trilinear1NEON(dst, table, cells, n, stride0, stride2)
 	default:
-		trilinear1Go(dst, table, cells, stride0, stride2)
+		trilinear1Go(dst, table, cells, n, stride0, stride2)
 	}
 }
 
 //go:noescape
-func trilinear1NEON(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+func trilinear1NEON(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 
-func trilinear2(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int) {
+func trilinear2(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int) {
 	switch active {
 	case NEON:
-		trilinear2NEON(dst, table, cells, stride0, stride2)
+		trilinear2NEON(dst, table, cells, n, stride0, stride2)
 	default:
-		trilinear2Go(dst, table, cells, stride0, stride2)
+		trilinear2Go(dst, table, cells, n, stride0, stride2)
 	}
 }
 
 //go:noescape
-func trilinear2NEON(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
+func trilinear2NEON(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
 
 func trilinearRows(dst []float32, corners []float32, along0 []float32, along1 []float32, along2 float32) {
 	switch active {

@@ -2,48 +2,49 @@
 
 #include "textflag.h"
 
-// func trilinear1NEON(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
-TEXT ·trilinear1NEON(SB), NOSPLIT, $0-88
+// func trilinear1NEON(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
+TEXT ·trilinear1NEON(SB), NOSPLIT, $0-80
 	MOVD    dst_base+0(FP), R0
 	MOVD    table_base+24(FP), R1
-	MOVD    cells_base+48(FP), R2
-	MOVD    stride0+72(FP), R3
-	MOVD    stride2+80(FP), R6
-	MOVD    cells_len+56(FP), R7
+	MOVD    cells+48(FP), R2
+	MOVD    R2, R3
+	MOVD    stride0+64(FP), R6
+	MOVD    stride2+72(FP), R7
+	MOVD    n+56(FP), R8
 
 repeat1:
-	FMOVS   8(R2), F0
+	FMOVS   128(R3), F0
 	VDUP    V0.S[0], V0.S4
-	FMOVS   12(R2), F1
+	FMOVS   192(R3), F1
 	VDUP    V1.S[0], V1.S4
-	FMOVS   16(R2), F2
+	FMOVS   256(R3), F2
 	VDUP    V2.S[0], V2.S4
-	MOVD    (R2), R8
-	ADD     R8<<2, R1, R8
-	FMOVS   4(R8), F3
+	MOVD    (R2), R9
+	ADD     R9<<2, R1, R9
+	FMOVS   4(R9), F3
 	VDUP    V3.S[0], V3.S4
-	FMOVS   (R8), F4
+	FMOVS   (R9), F4
 	VDUP    V4.S[0], V4.S4
 	VZIP1   V3.D2, V4.D2, V3.D2
-	ADD     R6<<2, R8, R22
+	ADD     R7<<2, R9, R22
 	FMOVS   4(R22), F4
 	VDUP    V4.S[0], V4.S4
-	FMOVS   (R8)(R6<<2), F5
+	FMOVS   (R9)(R7<<2), F5
 	VDUP    V5.S[0], V5.S4
 	VZIP1   V4.D2, V5.D2, V4.D2
 	WORD    $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD    $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD    $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD     R3<<2, R8, R8
-	FMOVS   4(R8), F4
+	ADD     R6<<2, R9, R9
+	FMOVS   4(R9), F4
 	VDUP    V4.S[0], V4.S4
-	FMOVS   (R8), F5
+	FMOVS   (R9), F5
 	VDUP    V5.S[0], V5.S4
 	VZIP1   V4.D2, V5.D2, V4.D2
-	ADD     R6<<2, R8, R23
+	ADD     R7<<2, R9, R23
 	FMOVS   4(R23), F5
 	VDUP    V5.S[0], V5.S4
-	FMOVS   (R8)(R6<<2), F6
+	FMOVS   (R9)(R7<<2), F6
 	VDUP    V6.S[0], V6.S4
 	VZIP1   V5.D2, V6.D2, V5.D2
 	WORD    $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
@@ -60,38 +61,40 @@ repeat1:
 	WORD    $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
 	FMOVQ   F0, (R0)
 	ADD     $4, R0
-	ADD     $24, R2
-	SUBS    $1, R7
+	ADD     $8, R2
+	ADD     $4, R3
+	SUBS    $1, R8
 	BNE     repeat1
 	RET
 
-// func trilinear2NEON(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int)
-TEXT ·trilinear2NEON(SB), NOSPLIT, $0-88
+// func trilinear2NEON(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int)
+TEXT ·trilinear2NEON(SB), NOSPLIT, $0-80
 	MOVD    dst_base+0(FP), R0
 	MOVD    table_base+24(FP), R1
-	MOVD    cells_base+48(FP), R2
-	MOVD    stride0+72(FP), R3
-	MOVD    stride2+80(FP), R6
-	MOVD    cells_len+56(FP), R7
+	MOVD    cells+48(FP), R2
+	MOVD    R2, R3
+	MOVD    stride0+64(FP), R6
+	MOVD    stride2+72(FP), R7
+	MOVD    n+56(FP), R8
 
 repeat1:
-	FMOVS   8(R2), F0
+	FMOVS   128(R3), F0
 	VDUP    V0.S[0], V0.S4
-	FMOVS   12(R2), F1
+	FMOVS   192(R3), F1
 	VDUP    V1.S[0], V1.S4
-	FMOVS   16(R2), F2
+	FMOVS   256(R3), F2
 	VDUP    V2.S[0], V2.S4
-	MOVD    (R2), R8
-	ADD     R8<<3, R1, R8
-	FMOVQ   (R8), F3
-	LSL     $3, R6, R22
-	WORD    $0x3cf66904 // ldr q4, [x8, x22]
+	MOVD    (R2), R9
+	ADD     R9<<3, R1, R9
+	FMOVQ   (R9), F3
+	LSL     $3, R7, R22
+	WORD    $0x3cf66924 // ldr q4, [x9, x22]
 	WORD    $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD    $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD    $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	ADD     R3<<3, R8, R8
-	FMOVQ   (R8), F4
-	WORD    $0x3cf66905 // ldr q5, [x8, x22]
+	ADD     R6<<3, R9, R9
+	FMOVQ   (R9), F4
+	WORD    $0x3cf66925 // ldr q5, [x9, x22]
 	WORD    $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
 	WORD    $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
 	WORD    $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
@@ -106,8 +109,9 @@ repeat1:
 	WORD    $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
 	FMOVQ   F0, (R0)
 	ADD     $8, R0
-	ADD     $24, R2
-	SUBS    $1, R7
+	ADD     $8, R2
+	ADD     $4, R3
+	SUBS    $1, R8
 	BNE     repeat1
 	RET
 

@@ -4,12 +4,12 @@
 
 package simd
 
-func trilinear1(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int) {
-	trilinear1Go(dst, table, cells, stride0, stride2)
+func trilinear1(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int) {
+	trilinear1Go(dst, table, cells, n, stride0, stride2)
 }
 
-func trilinear2(dst []float32, table []float32, cells []Cell, stride0 int, stride2 int) {
-	trilinear2Go(dst, table, cells, stride0, stride2)
+func trilinear2(dst []float32, table []float32, cells *Cells, n int, stride0 int, stride2 int) {
+	trilinear2Go(dst, table, cells, n, stride0, stride2)
 }
 
 func trilinearRows(dst []float32, corners []float32, along0 []float32, along1 []float32, along2 float32) {

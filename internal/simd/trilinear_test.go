@@ -4,15 +4,20 @@ import "testing"
 
 func TestTrilinear(t *testing.T) {
 	const nx, ny, nz = 3, 4, 5
-	for n := range 40 {
+	for round := range 4 * (MaxCells + 1) {
+		n := round / 4
 		strides := [3]int{ny, 1, nx * ny}
-		onEveryPath(t, n, 1e-6, func(a *arena) ([]float32, []float64) {
-			width, cells := 1+n%2, make([]Cell, n)
+		onEveryPath(t, round, 1e-6, func(a *arena) ([]float32, []float64) {
+			width, cells := 1+round%2, new(Cells)
 			table, dst, want := a.slice(nx*ny*nz*width), a.slice(n*width+TrilinearSlack), make([]float64, n*width)
-			for i := range cells {
-				c := &cells[i]
+			for i := range n {
+				var c Cell
 				c.First = a.rng.IntN(nx-1)*strides[0] + a.rng.IntN(ny-1)*strides[1] + a.rng.IntN(nz-1)*strides[2]
 				c.Along = [3]float32{a.rng.Float32(), a.rng.Float32(), a.rng.Float32()}
+				cells.First[i] = c.First
+				for axis, along := range c.Along {
+					cells.Along[axis][i] = along
+				}
 				for corner := range 8 {
 					at, weight := c.First, 1.0
 					for axis, stride := range strides {
@@ -28,7 +33,7 @@ func TestTrilinear(t *testing.T) {
 					}
 				}
 			}
-			Trilinear(dst, table, cells, strides[0], strides[2], width)
+			Trilinear(dst, table, cells, n, strides[0], strides[2], width)
 			return dst[:n*width], want
 		})
 	}
@@ -55,7 +60,7 @@ func TestTrilinearRefusesACellOutsideItsTable(t *testing.T) {
 	// The table holds one cell.
 	read := func(first int) func() {
 		return func() {
-			Trilinear(make([]float32, 32), make([]float32, 16), []Cell{{First: first}}, 2, 4, 2)
+			Trilinear(make([]float32, 32), make([]float32, 16), &Cells{First: [MaxCells]int{first}}, 1, 2, 4, 2)
 		}
 	}
 	read(0)()

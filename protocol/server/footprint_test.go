@@ -23,7 +23,12 @@ func TestTheLedgerCoversWhatABatchReallyTakes(t *testing.T) {
 		configs = append(configs, env.Config{ID: d.ID, Size: cmp.Or(d.TestSlots, 512)})
 	}
 	for _, config := range configs {
-		warm, _ := begin(t, client.Client{URL: url}, config.ID, config.Options, 0) // loads the data that batches share
+		// Another batch loads the data that all share. With the same sensors, it would share their tables too.
+		other := config.Options
+		if other != nil {
+			other = other.With(env.Values{"layout_seed": 1})
+		}
+		warm, _ := begin(t, client.Client{URL: url}, config.ID, other, 0)
 		spec := warm.Spec()
 		heap, booked := liveHeap(), usage(t, url).Bytes
 		conn, _ := dial(t, url, nil, protocol.Subprotocol)

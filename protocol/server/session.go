@@ -197,7 +197,10 @@ func (s *session) make(config env.Config) (any, error) {
 		s.account.release()
 		return nil, err
 	}
-	s.batch, s.footprint, s.out = batch, needs, env.NewBatch(batch)
+	s.batch, s.footprint, s.out = batch, needs, tasks.NewBatch()
+	if s.server.Wrap != nil { // a wrapper may write to the rows, or have others
+		s.out = env.NewBatch(batch)
+	}
 	s.problem, s.pool = problem, tasks
 	s.feed = newFeed(problem, config, tasks)
 	s.feeds.add(s.feed)

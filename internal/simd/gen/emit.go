@@ -31,16 +31,18 @@ func emit(family func(*Target)) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	arm64, err := assembleARM(family, arm)
-	if err != nil {
+	files := map[string][]byte{"_gen_amd64.s": amd64}
+	if files["_gen_arm64.s"], err = assembleARM(family, arm); err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{"_gen_amd64.s": amd64, "_gen_arm64.s": arm64}
-	for suffix, source := range map[string][]byte{
-		"_gen_amd64.go": dispatchers(avx2, avx512),
-		"_gen_arm64.go": dispatchers(arm),
-		"_gen_other.go": fallbacks(avx2.kernels),
-	} {
+	sources := map[string][]byte{"_gen_amd64.go": dispatchers(avx2, avx512)}
+	if len(arm.kernels) > 0 {
+		sources["_gen_arm64.go"], sources["_gen_other.go"] = dispatchers(arm), fallbacks(avx2.kernels, "!amd64 && !arm64")
+	} else { // the family is for x86 alone
+		delete(files, "_gen_arm64.s")
+		sources["_gen_other.go"] = fallbacks(avx2.kernels, "!amd64")
+	}
+	for suffix, source := range sources {
 		if files[suffix], err = format.Source(source); err != nil {
 			return nil, err
 		}
@@ -118,9 +120,9 @@ func dispatchers(targets ...*Target) []byte {
 	return text
 }
 
-// fallbacks sends every kernel to its Go twin.
-func fallbacks(kernels []kernel) []byte {
-	text := []byte(header + "//go:build !amd64 && !arm64\n\npackage simd\n")
+// fallbacks sends every kernel to its Go twin, in the builds that meet a constraint.
+func fallbacks(kernels []kernel, constraint string) []byte {
+	text := []byte(header + "//go:build " + constraint + "\n\npackage simd\n")
 	for _, k := range kernels {
 		text = fmt.Appendf(text, "\n%s {\n%s\n}\n", k.declaration(""), k.call("Go"))
 	}

@@ -69,6 +69,12 @@ func (t *Target) Constant(name string) float32 {
 	return value
 }
 
+// Constant64 is Constant for a float64.
+func (t *Target) Constant64(name string) float64 {
+	value, _ := constant.Float64Val(t.types.Scope().Lookup(name).(*types.Const).Val())
+	return value
+}
+
 // Func starts the routine for a kernel. Package simd must declare name+"Go"
 // with the same signature.
 func (t *Target) Func(name, signature string) {

@@ -15,9 +15,10 @@ func interpolate(t *Target, a, b, along Vec) Vec { return t.Add(a, t.Mul(along, 
 // trilinearCells describes the kernel for entries of one or two values. It uses vectors of four lanes on every
 // target: two neighbours along axis 1, each in one half. It stores a whole vector, because a masked store is slow.
 func trilinearCells(t *Target, width int) {
-	const alongOffset, cellBytes = 8, 24 // the layout of Cell
-	t.Func(fmt.Sprint("trilinear", width), "func(dst, table []float32, cells []Cell, stride0, stride2 int)")
-	dst, table, cell := t.Pointer("dst"), t.Pointer("table"), t.Pointer("cells")
+	t.Func(fmt.Sprint("trilinear", width), "func(dst, table []float32, cells *Cells, n, stride0, stride2 int)")
+	dst, table, cell := t.Pointer("dst"), t.Pointer("table"), t.Int("cells")
+	fraction := t.Copy(cell) // the two move through the arrays of Cells, whose elements differ in size
+	fractions := t.Param("cells").Dereference(fraction).Field("Along")
 	stride0, stride2, entryBytes := t.Int("stride0"), t.Int("stride2"), uint8(4*width)
 	apply := func(instruction func(...Op), sources ...Op) Vec {
 		result := t.XMM()
@@ -35,10 +36,10 @@ func trilinearCells(t *Target, width int) {
 		}
 		return apply(t.VUNPCKLPD, apply(t.VBROADCASTSS, at.Offset(4)), apply(t.VBROADCASTSS, at))
 	}
-	t.Repeat(t.Len("cells"), func() {
+	t.Repeat(t.Int("n"), func() {
 		var along [3]Vec
 		for axis := range along {
-			along[axis] = apply(t.VBROADCASTSS, Mem{Base: cell, Disp: alongOffset + 4*axis})
+			along[axis] = apply(t.VBROADCASTSS, Address(fractions.Index(axis).Index(0)))
 		}
 		lerp := func(a, b Vec, axis int) Vec {
 			return apply(t.VADDPS, apply(t.VMULPS, apply(t.VSUBPS, a, b), along[axis]), a)
@@ -51,7 +52,8 @@ func trilinearCells(t *Target, width int) {
 		faces := lerp(apply(t.VUNPCKLPD, high, low), apply(t.VUNPCKHPD, high, low), 1)
 		t.VMOVUPS(lerp(faces, apply(t.VUNPCKHPD, faces, faces), 0), Mem{Base: dst})
 		t.ADDQ(Imm(4*width), dst)
-		t.ADDQ(Imm(cellBytes), cell)
+		t.ADDQ(Imm(8), cell)
+		t.ADDQ(Imm(4), fraction)
 	})
 	t.Return()
 }
