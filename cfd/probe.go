@@ -124,7 +124,10 @@ func (p *Plan) weigh(r *reading, field Quantity, x, y float64, op operator) {
 	xs, ys := p.x.nodes(field == U), p.y.nodes(field == V)
 	alongX, alongY := newCubic(xs, x), newCubic(ys, y)
 	*r = reading{field: field, first: p.index(alongX.first, alongY.first), side: cubicSide, cylinder: -1}
-	slopesX, slopesY := alongX.slopes(xs, x), alongY.slopes(ys, y)
+	var slopesX, slopesY [cubicSide]float32
+	if op.alongX != 0 || op.alongY != 0 { // they take longer than all the rest
+		slopesX, slopesY = alongX.slopes(xs, x), alongY.slopes(ys, y)
+	}
 	for i, weightX := range alongX.weights {
 		for j, weightY := range alongY.weights {
 			if k := p.cylinderAround(xs[alongX.first+i], ys[alongY.first+j]); k >= 0 {

@@ -125,7 +125,8 @@ func (e *modeEncoder) solve(windows int) []float32 {
 func (e *modeEncoder) weigh() {
 	const stepWeight = 8 // which makes the first projections about as large as 1
 	e.weights = sensor.Resized(e.weights, len(e.batch.mask))
-	for _, k := range e.batch.blocks {
+	for i := range e.batch.blocks {
+		k := &e.batch.blocks[i]
 		for row := range k.rows {
 			mask := k.of(e.batch.mask).Row(row)
 			simd.Scale(k.of(e.weights).Row(row), mask, stepWeight/max(1, simd.SumSquares(mask)))

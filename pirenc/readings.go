@@ -112,21 +112,22 @@ func (b *readingBatch) standardize(w *sensor.Window, at, missing int) {
 	}
 }
 
-func (b *readingBatch) modesOf(k block, modes []float32) simd.Matrix {
+func (b *readingBatch) modesOf(k *block, modes []float32) simd.Matrix {
 	return simd.Dense(modes[k.firstMode:], k.width, b.Modes)
 }
 
-func (b *readingBatch) rowsOf(k block, coefficients []float32) simd.Matrix {
+func (b *readingBatch) rowsOf(k *block, coefficients []float32) simd.Matrix {
 	return simd.Dense(coefficients[k.firstRow*b.Modes:], k.rows, b.Modes)
 }
 
-func (k block) of(values []float32) simd.Matrix {
+func (k *block) of(values []float32) simd.Matrix {
 	return simd.Dense(values[k.firstValue:], k.rows, k.width)
 }
 
 // decode sets values to the sum of the modes with those coefficients.
 func (b *readingBatch) decode(values, coefficients []float32) {
-	for _, k := range b.blocks {
+	for i := range b.blocks {
+		k := &b.blocks[i]
 		transposed := simd.Dense(b.transposed[k.firstMode:], b.Modes, k.width)
 		simd.Gemm(k.of(values), b.rowsOf(k, coefficients).View(), transposed, simd.Fused{})
 	}
@@ -134,7 +135,8 @@ func (b *readingBatch) decode(values, coefficients []float32) {
 
 // project is the transpose of decode: it sets each coefficient to the sum of values × its mode.
 func (b *readingBatch) project(coefficients, values []float32) {
-	for _, k := range b.blocks {
+	for i := range b.blocks {
+		k := &b.blocks[i]
 		simd.Gemm(b.rowsOf(k, coefficients), k.of(values).View(), k.modes, simd.Fused{})
 	}
 }
@@ -155,7 +157,8 @@ func (b *readingBatch) beginBackward() {
 // addModesGrad adds to the gradient of the modes that of a decode or a project, given
 // its input and the gradient of its output.
 func (b *readingBatch) addModesGrad(values, coefficients []float32) {
-	for _, k := range b.blocks {
+	for i := range b.blocks {
+		k := &b.blocks[i]
 		simd.Gemm(b.modesOf(k, b.modesGrad), k.of(values).View().T(), b.rowsOf(k, coefficients), simd.Fused{Accumulate: true})
 	}
 }

@@ -194,3 +194,51 @@ func TestATapOnTheCylindersWallReadsItsPressure(t *testing.T) {
 		t.Errorf("the pressures are %.2f at the front and %.2f at the side", front, side)
 	}
 }
+
+func TestASavedDelayHoldsNothingOfAnEarlierEpisode(t *testing.T) {
+	d, options := parsed(t, "Cylinder-v0 grid=14 sensor_delay=4")
+	p, err := d.Problem(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	play := func(task env.Task, seed uint64, steps int) []byte {
+		task.Reset(seed, nil)
+		for range steps {
+			task.Step([]float32{0.5})
+		}
+		state, err := task.(env.Stateful).SaveState()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return state
+	}
+	used := p.NewTask()
+	for steps := range 5 {
+		play(used, 1, 5)
+		if !slices.Equal(play(used, 2, steps), play(p.NewTask(), 2, steps)) {
+			t.Errorf("after %d steps, the state depends on the episode before", steps)
+		}
+	}
+}
+
+func TestCylinderSensorsReadWhatMeasureGives(t *testing.T) {
+	d, options := parsed(t, "Cylinder-v0 grid=14")
+	p, err := d.Problem(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	task := p.NewTask()
+	task.Reset(1, nil)
+	field, _ := env.As[env.Measurable](task)
+	positions := []float64{0.25, 0.433, 0, 0, 1, 0.3, -0.6, 0.1, 5, 2.1} // on the wall, in the cylinder, and around it
+	station, got, want := field.(env.Surveyor).Station(positions), make([]float64, 15), make([]float64, 15)
+	for _, time := range []float64{0, -1} {
+		station(field.(env.Surveyor), time, got)
+		for i := range len(positions) / 2 {
+			field.Measure(positions[2*i], positions[2*i+1], time, want[3*i:])
+		}
+		if slices.Compare(got, want) != 0 { // which takes two NaNs as equal
+			t.Errorf("at time %v the station reads %v, want %v", time, got, want)
+		}
+	}
+}

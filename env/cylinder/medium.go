@@ -2,6 +2,7 @@ package cylinder
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wakegym/wakegym/cfd"
 	"github.com/wakegym/wakegym/env"
@@ -33,12 +34,56 @@ func (c *config) Medium() env.Medium {
 // solid tells whether a point is inside the cylinder. A tap on its wall, given to four digits, is not.
 func (c *config) solid(x, y float64) bool { return math.Hypot(x, y) < cfd.Radius-1e-4 }
 
-// Measure has no values from before the reset.
+// channels are the quantities that a sensor reads, in order.
+var channels = [...]cfd.Quantity{cfd.U, cfd.V, cfd.Pressure}
+
+// readable tells whether there are values at a point. There are none from before the reset.
+func (c *config) readable(x, y, time float64) bool { return time == 0 && !c.solid(x, y) }
+
 func (t *task) Measure(x, y, time float64, values []float64) {
-	for i, quantity := range [...]cfd.Quantity{cfd.U, cfd.V, cfd.Pressure} {
+	readable := t.readable(x, y, time)
+	for i, quantity := range channels {
 		values[i] = math.NaN()
-		if time == 0 && !t.solid(x, y) {
+		if readable {
 			values[i] = t.flow.At(quantity, x, y)
+		}
+	}
+}
+
+func (t *task) Survey(positions []float64, time float64, values []float64) {
+	for i := range len(positions) / 2 {
+		t.Measure(positions[2*i], positions[2*i+1], time, values[i*len(channels):])
+	}
+}
+
+// Station works out the weights of the nodes around each position once.
+func (t *task) Station(positions []float64) env.Station {
+	const most = 16
+	if len(positions) > 2*most {
+		return nil
+	}
+	var points []cfd.Point
+	for at := range slices.Chunk(positions, 2) {
+		points = append(points, cfd.Point{X: at[0], Y: at[1]})
+	}
+	var probes [len(channels)]*cfd.Probes
+	for i, quantity := range channels {
+		probes[i] = t.plan.NewProbes(quantity, points)
+	}
+	return func(instance env.Surveyor, time float64, values []float64) {
+		var found [len(channels)][most]float32
+		t := instance.(*task)
+		for c := range probes {
+			probes[c].Read(t.flow, found[c][:])
+		}
+		for i, at := range points {
+			readable, row := t.readable(at.X, at.Y, time), env.Row(values, i, len(channels))
+			for c := range row {
+				row[c] = math.NaN()
+				if readable {
+					row[c] = float64(found[c][i])
+				}
+			}
 		}
 	}
 }

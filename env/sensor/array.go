@@ -69,7 +69,7 @@ func (a *Array) Problem() env.Problem {
 	p := env.Wrap(a.Inner, a.spec, a.wrap)
 	p.Bytes += readerOverhead + 4*(a.Inner.Spec.Observation.Size()+a.spec.Observation.Size()) +
 		(24+4*channels)*s.Count + 12*chunkSize*channels
-	if a.Medium.Passive && s.Layout != Surrounding {
+	if s.Layout != Surrounding {
 		p.SharedBytes += (s.Count + chunkSize - 1) / chunkSize * env.StationBytes
 	}
 	return p

@@ -11,10 +11,12 @@ import (
 // A filter turns a task's observations, one after another, into those that the agent gets.
 // All instances of a problem share one, and each has a state of its own.
 type filter interface {
-	// begin overwrites all the values of a state, given the first observation of an episode.
+	// begin takes in the first observation of an episode. Like add, it may change obs.
 	begin(s *filterState, obs []float32)
 	// add takes in an action and the observation that followed it.
 	add(s *filterState, action, obs []float32)
+	// settle overwrites any values that are left from an earlier episode, so that the state can be saved.
+	settle(s *filterState)
 }
 
 // A filterState is what a filter remembers of an episode.
@@ -110,6 +112,7 @@ const filterVersion = 1
 
 // SaveState implements [env.Stateful], if the inner task does.
 func (t *filteredTask) SaveState() ([]byte, error) {
+	t.filter.settle(&t.filterState)
 	inner, err := t.inner.(env.Stateful).SaveState()
 	return append(appendParts([]byte{filterVersion}, t.seed, t.steps, t.values), inner...), err
 }

@@ -78,6 +78,8 @@ func (h *history) add(s *filterState, action, obs []float32) {
 	}
 }
 
+func (*history) settle(*filterState) {}
+
 // push drops the first row of a table, and returns the copy of a new one that it puts last.
 func push(table, row []float32) []float32 {
 	last := table[copy(table, table[len(row):]):]

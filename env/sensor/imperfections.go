@@ -59,38 +59,48 @@ func (m Imperfections) Apply(inner env.Problem, medium *env.Medium) (env.Problem
 	return filtered(inner, fields, f, fields.Size()+m.Delay*len(f.nothing)), nil
 }
 
-func (f *imperfect) begin(s *filterState, obs []float32) {
-	for step := range f.Delay {
-		copy(env.Row(s.values[len(obs):], step, len(f.nothing)), f.nothing)
+func (f *imperfect) begin(s *filterState, obs []float32) { f.add(s, nil, obs) }
+
+// ring returns the row that is written at a step, and read a delay later.
+func (f *imperfect) ring(s *filterState, step uint64) []float32 {
+	rows := s.values[len(s.values)-f.Delay*len(f.nothing):]
+	return env.Row(rows, int(step%uint64(f.Delay)), len(f.nothing))
+}
+
+// settle fills the rows of the ring that the episode has not reached. A reset is spared that.
+func (f *imperfect) settle(s *filterState) {
+	for step := uint64(f.Delay); step > 0 && step-1 > s.steps; step-- {
+		copy(f.ring(s, step-1), f.nothing)
 	}
-	f.add(s, nil, obs)
 }
 
 func (f *imperfect) add(s *filterState, _, obs []float32) {
-	ring := s.values[copy(s.values, obs):]
 	if f.Noise > 0 {
-		f.addNoise(s)
+		f.addNoise(s, obs)
 	}
+	copy(s.values, obs)
 	if f.Delay == 0 {
 		return
 	}
-	oldest := env.Row(ring, int(s.steps%uint64(f.Delay)), len(f.nothing))
+	row := f.ring(s, s.steps)
+	arriving := row
+	if s.steps < uint64(f.Delay) {
+		arriving = f.nothing
+	}
 	for k := range f.sensed {
-		values := s.values[f.sensed[k].from:f.sensed[k].to]
-		for i := range values {
-			values[i], oldest[i] = oldest[i], values[i]
-		}
-		oldest = oldest[len(values):]
+		from, to := f.sensed[k].from, f.sensed[k].to
+		arriving = arriving[copy(s.values[from:to], arriving):]
+		row = row[copy(row, obs[from:to]):]
 	}
 }
 
 // addNoise draws from a stream that depends on the seed and the step alone, so a saved state need not hold it.
-func (f *imperfect) addNoise(s *filterState) {
+func (f *imperfect) addNoise(s *filterState, obs []float32) {
 	s.random.Seed(env.NextSeed(s.seed) + s.steps)
 	for k := range f.sensed {
 		field := &f.sensed[k]
 		for i := field.from; i < field.to && field.Type == env.Float; i++ {
-			s.values[i] = float32(clamp(float64(s.values[i])+f.Noise*s.random.NormFloat64(), field.Low, field.High))
+			obs[i] = float32(clamp(float64(obs[i])+f.Noise*s.random.NormFloat64(), field.Low, field.High))
 		}
 	}
 }

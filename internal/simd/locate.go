@@ -61,7 +61,7 @@ func locateOnAxisGo(first []int, along []float32, coordinates []float64, axis *A
 	}
 }
 
-// LocateInPeriod is [Axis.Locate] for a time, on an axis that repeats with that frequency and has that many equal cells.
+// LocateInPeriod is [Axis.Locate] for a time, on an axis of equal cells that repeats with that frequency.
 func LocateInPeriod(t, frequency, cells float64) (cell int, along float32) {
 	phase := float64(t * frequency) // fused with the subtraction, it could leave a negative place
 	place := (phase - math.Floor(phase)) * cells
