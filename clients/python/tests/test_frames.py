@@ -60,12 +60,14 @@ def test_the_library_reads_what_is_sent():
 
 @pytest.mark.parametrize("read_bytes", [1, 3, 7, 130, 1 << 16])
 def test_messages_arrive_however_the_stream_is_cut(connect, monkeypatch, read_bytes):
-    monkeypatch.setattr("wakegym.websocket._READ_BYTES", read_bytes)
+    recv_into = socket.socket.recv_into
+    monkeypatch.setattr(socket.socket, "recv_into", lambda stream, room: recv_into(stream, room[:read_bytes]))
+    monkeypatch.setattr("wakegym.websocket._BUFFER_BYTES", 1 << 16)
     pong, wanted = server_frame(b"", Opcode.PONG), [message(length) for length in LENGTHS]
     fragments = [server_frame(data, fin=False) + pong + server_frame(data, Opcode.CONT) for data in wanted]
     client = connect(pong.join([*map(server_frame, wanted), *fragments]))
-    received = [client.receive() for _ in range(2 * len(wanted))]
-    assert list(map(bytes, received)) == wanted + [2 * data for data in wanted]
+    received = [bytes(client.receive()) for _ in range(2 * len(wanted))]
+    assert received == wanted + [2 * data for data in wanted]
 
 
 @pytest.mark.parametrize("kept", [0, 1, 3, 4, 100])

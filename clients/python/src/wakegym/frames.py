@@ -37,23 +37,20 @@ def client_frame(message: bytes, mask: bytes) -> bytes:
     return header + apply_mask(message, mask)
 
 
-def payload_span(data: bytes) -> tuple[int, int] | None:
-    """Returns the start and end of the payload of the frame that begins the data, or None if its header is cut short.
-
-    It raises ValueError for a header that no server may send.
-    """
-    if len(data) < 2:
+def payload_span(buffer: memoryview, filled: int) -> tuple[int, int] | None:
+    """Returns the start and end of the payload of a server's frame, or None if its header goes beyond `filled`."""
+    if filled < 2:
         return None
-    length = data[1]
+    length = buffer[1]
     if length < _LENGTH_16:
         return 2, 2 + length
-    if length & _MASKED:
-        raise ValueError("incorrect masking")
     if length == _LENGTH_16:
-        return None if len(data) < 4 else (4, 4 + (data[2] << 8 | data[3]))
-    if len(data) < 10:
+        return None if filled < 4 else (4, 4 + (buffer[2] << 8 | buffer[3]))
+    if length & _MASKED:
+        raise ConnectionError("it sent an invalid frame: incorrect masking")
+    if filled < 10:
         return None
-    length = int.from_bytes(data[2:10], "big")
+    length = int.from_bytes(buffer[2:10], "big")
     if length > MAX_MESSAGE_BYTES:
-        raise ValueError(f"its length, {length}, exceeds limit of {MAX_MESSAGE_BYTES} bytes")
+        raise ConnectionError(f"it sent an invalid frame: a length of {length} exceeds limit {MAX_MESSAGE_BYTES}")
     return 10, 10 + length

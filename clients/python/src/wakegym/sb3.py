@@ -17,8 +17,6 @@ from wakegym.fields import Array, Info, Observation, set_each
 from wakegym.oracle import VectorOracle
 from wakegym.slots import ReplyArrays, Slots
 
-_TRUNCATED = "TimeLimit.truncated"
-
 
 class SB3VecEnv(VectorOracle, VecEnv):
     """`num_envs` slots that behave as `make_vec_env` of `Env` does. The other arguments are those of `Env`.
@@ -95,7 +93,7 @@ class SB3VecEnv(VectorOracle, VecEnv):
         self._lengths += 1
         if self._full_info:
             infos = self._batch.info.convert_each(arrays.info)
-            set_each(infos, _TRUNCATED, itertools.repeat(False))
+            set_each(infos, "TimeLimit.truncated", itertools.repeat(False))
         else:
             infos = self._plain_infos
         ended, now = arrays.ended.nonzero()[0], time.monotonic() - self._made_at
@@ -109,7 +107,7 @@ class SB3VecEnv(VectorOracle, VecEnv):
             strict=True,
         ):
             info["terminal_observation"] = obs
-            info[_TRUNCATED] = truncated
+            info["TimeLimit.truncated"] = truncated
             info["episode"] = {"r": total, "l": length, "t": now}
             infos[slot] = info
         result = self._after_reset(arrays, arrays.ended), arrays.reward.copy(), arrays.ended, infos
@@ -147,7 +145,7 @@ class SB3VecEnv(VectorOracle, VecEnv):
 
     def _make_plain_infos(self) -> None:
         """Makes the infos of a step that ends no episode. The last step's are kept until now, to be freed here too."""
-        self._plain_infos = list(map(dict.copy, itertools.repeat({_TRUNCATED: False}, self.num_envs)))
+        self._plain_infos = [{"TimeLimit.truncated": False} for _ in itertools.repeat(None, self.num_envs)]
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the last infos, to which a caller may have added anything."""

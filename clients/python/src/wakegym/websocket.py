@@ -31,9 +31,9 @@ _Result = TypeVar("_Result")
 
 _SUBPROTOCOL = Subprotocol("wakegym.v1")
 _BINARY_FRAMES = (Opcode.BINARY, Opcode.CONT)
-_READ_BYTES = 1 << 16
+_READ_BYTES = 1 << 12  # of the handshake
+_BUFFER_BYTES = 1 << 20  # A longer frame gets a buffer of its own.
 _REASON_SECONDS = 0.5
-_ENDED = "the connection ended"
 # A server is lost after this many waits of a third of its heartbeat. Suspending this process uses up only one.
 _WAITS = 7
 # At the debug level websockets logs the handshake, and with it the token.
@@ -53,6 +53,7 @@ class WebSocket:
         self.close_socket = weakref.finalize(self, self.socket.close)
         self._protocol = ClientProtocol(address, subprotocols=[_SUBPROTOCOL], max_size=MAX_MESSAGE_BYTES, logger=_QUIET)
         self._poll, self._masks = BusyPoll(self.socket), masks()
+        self._buffer = _new_buffer(_BUFFER_BYTES)
         self._unread = b""  # what has arrived beyond the last frame
         self._waits = 1  # the timeouts in a row that make a failure
         headers = self._handshake(credentials.token).headers
@@ -71,13 +72,13 @@ class WebSocket:
             raise
 
     def receive(self) -> bytes | memoryview:
-        """Returns the next message."""
+        """Returns the next message, which is valid until the next call."""
         parts: list[Any] = []
         while True:
-            data, start = self._read_frame()
+            data, start, end = self._read_frame()
             if data[0] == WHOLE_MESSAGE and not parts:
-                return data[start:]
-            self._protocol.receive_data(bytes(data))
+                return data[start:end]
+            self._protocol.receive_data(bytes(data[:end]))
             if self._protocol.parser_exc or self._protocol.close_rcvd:
                 raise self._closed()
             (frame,) = self._protocol.events_received()
@@ -108,30 +109,29 @@ class WebSocket:
         while sent < len(data):
             sent += self._wait_for(self.socket.send, memoryview(data)[sent:])
 
-    def _read_frame(self) -> tuple[bytes | memoryview, int]:
-        """Returns the next frame, and where its payload starts."""
-        if not (data := self._unread):
+    def _read_frame(self) -> tuple[memoryview, int, int]:
+        """Returns a buffer that begins with the next frame, and where its payload starts and ends."""
+        buffer, filled = self._buffer, len(self._unread)
+        if filled:
+            buffer[:filled] = self._unread
+        else:
             self._poll.wait()
-            data = self._wait_for(self.socket.recv, _READ_BYTES)
-        try:
-            while (span := payload_span(data)) is None:
-                if not (more := self._wait_for(self.socket.recv, _READ_BYTES)):
-                    raise ConnectionError(_ENDED)
-                data += more
-        except ValueError as error:
-            raise ConnectionError(f"it sent an invalid frame: {error}") from None
+            filled = self._wait_for(self.socket.recv_into, buffer)
+        while (span := payload_span(buffer, filled)) is None:
+            filled += self._read_more(buffer[filled:])
         start, end = span
-        self._unread = data[end:]
-        if len(data) >= end:
-            return data[:end], start
-        # Unlike a bytearray, this takes memory only as the bytes arrive.
-        frame, filled = np.empty(end, np.uint8).data, len(data)
-        frame[:filled] = data
+        if end > len(buffer):
+            buffer = _new_buffer(end)
+            buffer[:filled] = self._buffer[:filled]
         while filled < end:
-            if not (count := self._wait_for(self.socket.recv_into, frame[filled:])):
-                raise ConnectionError(_ENDED)
-            filled += count
-        return frame, start
+            filled += self._read_more(buffer[filled:])
+        self._unread = bytes(buffer[end:filled]) if filled > end else b""
+        return buffer, start, end
+
+    def _read_more(self, room: memoryview) -> int:
+        if not (count := self._wait_for(self.socket.recv_into, room)):
+            raise ConnectionError("the connection ended")
+        return count
 
     def _wait_for(self, call: Callable[[Any], _Result], argument: object) -> _Result:
         """Calls a method of the socket until it succeeds, or the server has been silent for too long."""
@@ -201,6 +201,11 @@ class WebSocket:
         body = bytes(failure.response.body or b"") if isinstance(failure, InvalidStatus) else b""
         reason = body.decode(errors="replace").strip()
         return ConnectionError(f"HTTP {status}: {reason.replace(token, '[token]') if token else reason:.200}")
+
+
+def _new_buffer(size: int) -> memoryview:
+    """Returns a buffer that, unlike a bytearray, takes memory only as it is filled."""
+    return np.empty(size, np.uint8).data
 
 
 def _announced(headers: Headers, name: str, least: float, most: float) -> float | None:
