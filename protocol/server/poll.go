@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// pollLimit is the time within which a prompt client sends its next request.
+	// pollLimit is the time within which a prompt client sends its next request. It gets as long again as the last
+	// one took, since a large batch also makes more work for the client.
 	pollLimit = 100 * time.Microsecond
 	// sleepLimit bounds the sleep for a client that was prompt last time. It is longer than the kernel's tick,
 	// because a shorter timer has to be set in the hardware, which is slow in a virtual machine.
@@ -50,7 +51,8 @@ type busyPoll struct {
 	// mayHold tells whether the process can do without this session's thread.
 	mayHold            func() bool
 	spinning, sleeping backoff
-	wasPrompt          bool // in the last sleep
+	limit              time.Duration // of the wait in progress
+	wasPrompt          bool          // in the last sleep
 	// These are stored so that wait does not allocate. sleep is nil if it is not to be tried.
 	spin, sleep func(descriptor uintptr)
 }
@@ -78,6 +80,7 @@ func (p *busyPoll) wait(worked time.Duration) {
 		return
 	}
 	defer p.polling.Store(false)
+	p.limit = pollLimit + worked
 	// A failure shows in the read.
 	if p.spinning.due() {
 		_ = p.socket.Control(p.spin)
@@ -91,21 +94,21 @@ func (p *busyPoll) spinOn(descriptor uintptr) {
 		return // This is no success: a client on the same core may have run in this thread's place.
 	}
 	found := false
-	for began := time.Now(); !found && time.Since(began) < pollLimit; {
+	for began := time.Now(); !found && time.Since(began) < p.limit; {
 		found = readable(descriptor, 0)
 	}
 	p.spinning.note(found)
 }
 
 func (p *busyPoll) sleepOn(descriptor uintptr) {
-	limit, began := pollLimit, time.Now()
+	limit, began := p.limit, time.Now()
 	if p.wasPrompt {
 		limit = sleepLimit
 	}
 	found := readable(descriptor, limit)
-	if !found && time.Since(began) < pollLimit { // a signal has come
+	if !found && time.Since(began) < p.limit { // a signal has come
 		found = readable(descriptor, limit)
 	}
-	p.wasPrompt = found && time.Since(began) < pollLimit
+	p.wasPrompt = found && time.Since(began) < p.limit
 	p.sleeping.note(p.wasPrompt)
 }

@@ -87,9 +87,9 @@ def test_the_busy_poll_backs_off_and_takes_nothing(cleanup, monkeypatch):
     poll, clock = polling.BusyPoll(ours), itertools.count()
     monkeypatch.setattr(polling, "perf_counter", lambda: next(clock))
     for _ in range(1000):
-        poll.wait()
+        poll.wait(0)
     assert next(clock) == 2 * 9  # Each try reads the clock twice.
     theirs.send(b"a")
     for _ in range(1000):
-        poll.wait()
+        poll.wait(0)
     assert ours.recv(2) == b"a"

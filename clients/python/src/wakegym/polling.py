@@ -6,7 +6,9 @@ import ssl
 import sys
 from time import perf_counter
 
-_SECONDS = 100e-6  # within which a prompt server replies
+# A prompt server replies within the first time, and the second for each byte of the request, but at most the third.
+# Slots that are so quick are stepped on one core, so polling takes none from the server.
+_SECONDS, _SECONDS_PER_BYTE, _MOST_SECONDS = 100e-6, 40e-9, 400e-6
 _MAX_BACKOFF = 1023
 
 
@@ -23,13 +25,13 @@ class BusyPoll:
             self._poll = select.poll()
             self._poll.register(stream, select.POLLIN)
 
-    def wait(self) -> None:
+    def wait(self, request_bytes: int) -> None:
         """Returns when the socket is readable or the server has turned out to be slow, or at once while backing off."""
         if self._skip:
             self._skip -= 1
         # A reply that is there already is no success: a server on the same core may have run in this thread's place.
         elif self._poll is not None and not self._poll.poll(0):
-            deadline = perf_counter() + _SECONDS
+            deadline = perf_counter() + min(_SECONDS + _SECONDS_PER_BYTE * request_bytes, _MOST_SECONDS)
             while not self._poll.poll(0):
                 if perf_counter() > deadline:
                     self._skip = self._backoff = min(2 * self._backoff + 1, _MAX_BACKOFF)

@@ -54,6 +54,7 @@ class WebSocket:
         self._protocol = ClientProtocol(address, subprotocols=[_SUBPROTOCOL], max_size=MAX_MESSAGE_BYTES, logger=_QUIET)
         self._poll, self._masks = BusyPoll(self.socket), masks()
         self._buffer = _new_buffer(_BUFFER_BYTES)
+        self._sent_bytes = 0  # of the last message
         self._unread = b""  # what has arrived beyond the last frame
         self._waits = 1  # the timeouts in a row that make a failure
         headers = self._handshake(credentials.token).headers
@@ -65,6 +66,7 @@ class WebSocket:
         self.socket.settimeout(None if heartbeat is None or patient else heartbeat / 3)
 
     def send(self, message: bytes) -> None:
+        self._sent_bytes = len(message)
         try:
             self._write(client_frame(message, next(self._masks)))
         except ConnectionError:
@@ -115,7 +117,7 @@ class WebSocket:
         if filled:
             buffer[:filled] = self._unread
         else:
-            self._poll.wait()
+            self._poll.wait(self._sent_bytes)
             filled = self._wait_for(self.socket.recv_into, buffer)
         while (span := payload_span(buffer, filled)) is None:
             filled += self._read_more(buffer[filled:])
