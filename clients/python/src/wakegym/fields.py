@@ -134,11 +134,9 @@ class InfoLayout(Layout):
 
     def sparse_vector_info(self, rows: Array, present: Array) -> Info:
         """Returns what `vector_info` does, given only the rows of the slots that are present."""
-        info, slots = self.vector_info(rows, present), np.flatnonzero(present)
-        for field in self.fields:
-            column: Array = np.zeros((len(present), *field.shape), field.kind)
-            column[slots], info[field.name] = info[field.name], column
-        return info
+        table = np.zeros((len(present), self.size))
+        void_rows(table)[present] = void_rows(rows)
+        return self.vector_info(table, present)
 
 
 def set_each(infos: Sequence[Info], name: str, values: Iterable[Any]) -> None:

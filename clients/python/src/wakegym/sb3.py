@@ -1,5 +1,6 @@
 """A batch as a Stable-Baselines3 VecEnv."""
 
+import functools
 import itertools
 import time
 from collections.abc import Sequence
@@ -95,7 +96,7 @@ class SB3VecEnv(VectorOracle, VecEnv):
             infos = self._batch.info.convert_each(arrays.info)
             set_each(infos, "TimeLimit.truncated", itertools.repeat(False))
         else:
-            infos = self._plain_infos
+            infos = self._plain_infos.copy()
         ended, now = arrays.ended.nonzero()[0], time.monotonic() - self._made_at
         for slot, info, obs, truncated, total, length in zip(
             ended.tolist(),
@@ -143,9 +144,15 @@ class SB3VecEnv(VectorOracle, VecEnv):
         """Returns True for Monitor only, because the infos have its "episode" key."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
+    @functools.cached_property
+    def _plain_infos(self) -> list[Info]:
+        return [{}] * self.num_envs
+
     def _make_plain_infos(self) -> None:
-        """Makes the infos of a step that ends no episode. The last step's are kept until now, to be freed here too."""
-        self._plain_infos = [{"TimeLimit.truncated": False} for _ in itertools.repeat(None, self.num_envs)]
+        """Makes the infos of a step that ends no episode. Freeing an old one for each spares the garbage collector."""
+        infos = self._plain_infos
+        for slot in range(self.num_envs):
+            infos[slot] = {"TimeLimit.truncated": False}
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the last infos, to which a caller may have added anything."""
