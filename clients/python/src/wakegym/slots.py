@@ -33,10 +33,10 @@ class ReplyArrays:
         return {slot: cause for slot, cause in self.failures.items() if mask[slot]}
 
 
-def with_rows(table: Array, mask: Array, rows: Array) -> Array:
-    """Returns a copy of the table in which `rows` replace those that the mask selects."""
+def with_rows(table: Array, slots: Array, rows: Array) -> Array:
+    """Returns a copy of the table in which `rows` replace those that a mask or indices select."""
     table = table.copy()
-    void_rows(table)[mask] = void_rows(rows)
+    void_rows(table)[slots] = void_rows(rows)
     return table
 
 

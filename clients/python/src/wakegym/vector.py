@@ -121,8 +121,9 @@ class VectorEnv(PublicSpec, VectorOracle, gymnasium.vector.VectorEnv[Observation
             if mask is not None:
                 obs = with_rows(obs, held & ~selected, self._shown[held & ~selected])
             if len(arrays.final_obs):
-                obs = self._shown = with_rows(obs, arrays.ended, arrays.final_obs)
-                info, self._waiting_seeds = with_rows(info, arrays.ended, arrays.final_info), info[:, 0]
+                (ended,) = arrays.ended.nonzero()
+                obs = self._shown = with_rows(obs, ended, arrays.final_obs)
+                info, self._waiting_seeds = with_rows(info, ended, arrays.final_info), info[:, 0]
         if next_step:
             self._held = arrays.ended if mask is None else arrays.ended | (held & ~selected)
         if mask is not None:
