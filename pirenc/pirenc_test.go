@@ -99,6 +99,7 @@ func TestExtremeShapesTrain(t *testing.T) {
 		{env.Values{"window": 64, "sensor_count": 2}, env.Values{"decoder_hidden": []int{maxPreconditioned + 1}, "steps": 3}},
 		{nil, env.Values{"steps": 1, "learning_rate": 0}},
 		{nil, env.Values{"learning_rate": 0.1}},
+		{nil, env.Values{"optimizer": "muon", "latent": 1, "modes": 1, "harmonics": 0, "features": 1}},
 	} {
 		job := rippleJob(t, c.sensors, c.settings)
 		job.EveryLayout = false

@@ -46,7 +46,7 @@ type pinn struct {
 	pdeWeight, balance float64
 	readings           []record.Reading
 	shards             [pinnShards]*pinnShard
-	layers             []*soapLayer
+	layers             []layerOptimizer
 	team               par.Team
 	// recent holds moving averages of the losses, and recentNorm that of the gradient's norm.
 	recent     pinnLoss
@@ -95,7 +95,7 @@ func newPINN(r *Reconstruction, d *flowDomain, from, to float64, random *env.Ran
 	for i := range p.shards {
 		p.shards[i] = newPINNShard(p, random.Uint64())
 	}
-	p.layers = newSOAPLayers(p.net, p.shards[0].grad)
+	p.layers = newOptimizers(p.net, p.shards[0].grad, newSOAPLayer)
 	return p, nil
 }
 

@@ -23,6 +23,7 @@ type Settings struct {
 	Fitted    int     `option:"fitted_readings" range:"1 1024" help:"sensors in the second set, whose readings the data loss predicts; sensor_positions are their own second set"`
 	PDEWeight float64 `option:"pde_weight" range:"0 1000" help:"the weight of the residual; 0 gives the auto-encoder baseline"`
 	Points    int     `option:"pde_points" range:"4 16384" help:"points per gradient step at which the residual is taken"`
+	Optimizer string  `option:"optimizer" choices:"soap muon" help:"muon, with a learning_rate of about 0.02, does better in short runs on a periodic wake"`
 	Rate      float64 `option:"learning_rate" range:"0 1" help:"the largest step size; it falls linearly to zero"`
 }
 
@@ -44,6 +45,6 @@ func Options() env.Options {
 		Shape: Shape{
 			Latent: 16, Modes: 16, Rounds: 4, Harmonics: 6, Features: 32, Encoder: []int{64}, Decoder: []int{64, 64, 64},
 		},
-		Steps: 20000, Windows: 64, Fitted: 96, PDEWeight: 0.3, Points: 256, Rate: 2e-3,
+		Steps: 20000, Windows: 64, Fitted: 96, PDEWeight: 0.3, Points: 256, Optimizer: "soap", Rate: 2e-3,
 	})
 }

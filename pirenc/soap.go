@@ -46,24 +46,15 @@ const (
 	negligible = 1e-10
 )
 
-func zeros(rows, cols int) simd.Matrix { return simd.Dense(make([]float32, rows*cols), rows, cols) }
-
-// newSOAPLayers returns an optimiser for each layer of a dense network, which reads
-// its part of grad.
-func newSOAPLayers(net *nn.Net, grad []float32) (layers []*soapLayer) {
-	params, tensors := net.Params(), net.Tensors("")
-	for i := 0; i < len(tensors); i += 2 {
-		rows, cols := tensors[i].Shape[0]+1, tensors[i].Shape[1]
-		s := &soapLayer{
-			params: simd.Dense(params[:rows*cols], rows, cols), grad: simd.Dense(grad[:rows*cols], rows, cols),
-			inputs: newEigenbasis(rows), outputs: newEigenbasis(cols), adam: nn.NewAdam(rows * cols),
-			rotated: zeros(rows, cols), update: zeros(rows, cols), partial: zeros(rows, cols),
-		}
-		s.adam.Beta1, s.adam.Beta2 = 0.93, 0.99
-		layers = append(layers, s)
-		params, grad = params[rows*cols:], grad[rows*cols:]
+func newSOAPLayer(params, grad simd.Matrix) layerOptimizer {
+	rows, cols := params.Rows, params.Cols
+	s := &soapLayer{
+		params: params, grad: grad,
+		inputs: newEigenbasis(rows), outputs: newEigenbasis(cols), adam: nn.NewAdam(rows * cols),
+		rotated: zeros(rows, cols), update: zeros(rows, cols), partial: zeros(rows, cols),
 	}
-	return layers
+	s.adam.Beta1, s.adam.Beta2 = 0.93, 0.99
+	return s
 }
 
 func newEigenbasis(size int) eigenbasis {
@@ -77,7 +68,6 @@ func newEigenbasis(size int) eigenbasis {
 	return e
 }
 
-// step moves the layer against its gradient × gradScale, which it overwrites.
 func (s *soapLayer) step(rate, gradScale float32) {
 	simd.Scale(s.grad.Data, s.grad.Data, gradScale)
 	s.rotate(s.rotated, s.grad)

@@ -57,7 +57,7 @@ type trainer struct {
 	settings *Settings
 	sources  []*source
 	shards   [shardCount]*shard
-	layers   []*soapLayer
+	layers   []layerOptimizer
 
 	team par.Team
 	// Stored so that a step does not allocate.
@@ -160,8 +160,12 @@ func (t *trainer) start(j *Job) error {
 			t.shards[i].sets = append(t.shards[i].sets, set[first:last])
 		}
 	}
+	newLayer := newSOAPLayer
+	if s.Optimizer == "muon" {
+		newLayer = newMuonLayer
+	}
 	for i, net := range t.nets {
-		t.layers = append(t.layers, newSOAPLayers(net, t.shards[0].grads.sums[i])...)
+		t.layers = append(t.layers, newOptimizers(net, t.shards[0].grads.sums[i], newLayer)...)
 	}
 	t.squares = make([]float32, len(t.nets))
 	t.gradient = []par.Loop{
