@@ -14,8 +14,9 @@ from peers.works import works
 
 
 def processor() -> str:
-    name = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return name[1] if name else platform.machine()
+    """Adds the family to the name, which a virtual machine may give to several generations."""
+    info = dict(re.findall(r"^(model name|cpu family)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    return f"{info['model name']} of family {info['cpu family']}" if "cpu family" in info else platform.machine()
 
 
 def main() -> int:
@@ -25,6 +26,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, help="the rounds of each side; by default 3, and 5 seeds for ppo")
     parser.add_argument("--cores", type=int, default=2, help="how many cores all sides get; by default 2")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample to this file")
+    parser.add_argument("--save", action="store_true", help="update peers/results.json and the table in docs/speed.md")
     args = parser.parse_args()
     allowed = sorted(os.sched_getaffinity(0))
     if unknown := [name for name in args.work if name not in names]:
@@ -37,7 +39,7 @@ def main() -> int:
     os.sched_setaffinity(0, cores)
 
     machine = f"{processor()}, {len(cores)} core{'s' * (len(cores) > 1)}, {program.simd_path()} kernels"
-    lines, notes, samples, failed = [], [], {}, []
+    records, notes, samples, failed = {}, [], {}, []
     for name in dict.fromkeys(args.work or names):
         work = works(len(cores))[name]
         print(f"{name}: {work.title} ({work.unit})", file=sys.stderr, flush=True)
@@ -46,15 +48,19 @@ def main() -> int:
         except RuntimeError as error:
             failed.append(f"- `{name}`: {error}")
             continue
-        lines += [report.compare(work, goal, results) for goal in work.goals]
+        records[name] = report.Record(machine, [report.compare(work, each, results) for each in work.comparisons])
+        if args.save:
+            saved = report.load() | {name: records[name]}
+            report.save({each: saved[each] for each in names if each in saved})
         samples[name] = {side: dataclasses.asdict(result) for side, result in results.items()}
         for side, result in results.items():
             if note := result.unavailable or "; ".join(dict.fromkeys(s.note for s in result.samples if s.note)):
                 notes.append(f"- `{name}`, {side}: {note}")
 
-    print(f"{machine}\n\n{report.table(lines)}\n", *notes, *failed, sep="\n")
+    print(report.table(records), *notes, *failed, sep="\n")
     if args.json:
-        loose = json.dumps({"machine": machine, "table": [vars(line) for line in lines], "samples": samples})
+        table = [vars(line) for record in records.values() for line in record.lines]
+        loose = json.dumps({"machine": machine, "table": table, "samples": samples})
         args.json.write_text(json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=1) + "\n")
     return 1 if failed else 0
 

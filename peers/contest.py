@@ -17,17 +17,14 @@ class Side:
     settings: tuple[Setting, ...] = (Setting(),)
     probe: Call | None = None
     """A rate by which to choose the setting, if the measurement itself is too long or too noisy."""
-    recorded: float | None = None
-    """Stands in if the peer cannot be imported. It was measured earlier, on a simpler set-up."""
 
 
 @dataclass(frozen=True)
-class Goal:
-    """How many times as fast as the fastest of some peers our side should be."""
+class Comparison:
+    """A line of the table: our side against the fastest of some peers."""
 
     ours: Side
     peers: tuple[Side, ...]
-    ratio: float | None = None
     variant: str = ""
     """How this line of the table differs from the work's first."""
 
@@ -36,12 +33,12 @@ class Goal:
 class Work:
     title: str
     unit: str
-    goals: tuple[Goal, ...]
+    comparisons: tuple[Comparison, ...]
     rounds: int = 3
 
     @property
     def sides(self) -> list[Side]:
-        return list({side.name: side for goal in self.goals for side in (goal.ours, *goal.peers)}.values())
+        return list({side.name: side for each in self.comparisons for side in (each.ours, *each.peers)}.values())
 
     def speed(self, value: float) -> float:
         """Turns a value into one for which more is better."""

@@ -1,52 +1,21 @@
-"""The training step of package pirenc on Vortex-v0, in jitted JAX.
+"""The networks and the loss of package pirenc on Vortex-v0, in JAX."""
 
-It starts from the weights of an encoder that wakegym trains briefly, so the networks have the same shapes, and its
-losses on real readings are small only if they compute the same functions.
-"""
-
-import json
 import math
-import tempfile
-from contextlib import closing
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import gymnasium as gym
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
-from safetensors import safe_open
 
-from peers import program
-from peers.sample import Samples, rates
+from peers.pir_windows import SHARDS, SHARING, Batch, Readings
 
 Array = Any
 Layers = list[tuple[Array, Array]]
+Nets = dict[str, Layers]
 
-_BATCHES = 16
 _BASIS_PERIOD = 1.25
 _CYLINDER_RADIUS = 0.5
-_LARGEST_LOSS = 0.03  # Untrained networks have a data loss of about 3.
-_SHARDS = 4  # Each has one second set of sensors.
-_SHARING = 4  # So many windows have their sensors at the same positions.
 _STEP_WEIGHT = 8
-
-
-class Readings(NamedTuple):
-    """Groups of windows whose sensors share their positions."""
-
-    positions: Array  # (groups, steps, sensors, 2), with one step for sensors that stay put
-    values: Array  # (groups, windows, steps, sensors × channels), standardised
-    mask: Array
-
-
-class Batch(NamedTuple):
-    encoded: tuple[Readings, Readings]  # of sensors that stay put, and of those that move
-    fitted: Readings  # the second set, for the same windows in the same order
-    points: Array  # (points, 2): x and y of the residual. Point i lies in window i modulo their number
-    weights: Array  # (points, steps): of the steps' coefficients, at the point's time
-    slopes: Array  # those weights' rates of change
 
 
 def _mlp(layers: Layers, x: Array) -> Array:
@@ -87,13 +56,27 @@ def _project(modes: Array, values: Array) -> Array:
     return projected.reshape(-1, *projected.shape[2:])
 
 
-class _Problem:
+class Problem:
     def __init__(self, header: dict[str, Any], settings: dict[str, str]) -> None:
         self.settings, self.window, self.time_step = settings, header["window"], header["time_step"]
         self.latent, self.modes, self.rounds = header["latent"], header["modes"], header["rounds"]
         self.mean, self.scale = np.array(header["mean"], np.float32), np.array(header["scale"], np.float32)
         self.low, self.high = (np.array([header["bounds"][axis + end] for axis in "XY"]) for end in "01")
         self.harmonics, self.viscosity = header["harmonics"], 1 / float(header["physics"]["Reynolds number"])
+
+    def untrained(self, like: Nets, seed: int) -> Nets:
+        """Returns networks of the same shapes, with first weights as wakegym draws them."""
+        random, nets = np.random.default_rng(seed), {}
+
+        def layer(shape: tuple[int, int], gain: float) -> tuple[Array, Array]:
+            columns = np.linalg.qr(random.normal(size=(max(shape), min(shape))))[0]
+            return jnp.asarray(gain * (columns if columns.shape == shape else columns.T)), jnp.zeros(shape[1])
+
+        for name, (*hidden, (last, _)) in like.items():
+            nets[name] = [layer(weight.shape, math.sqrt(2)) for weight, _ in hidden]
+            nets[name].append(layer(last.shape, 0.3 if name.startswith("round") else 1))
+        each_step_is_z = jnp.tile(jnp.eye(self.latent, self.modes), self.window)
+        return nets | {"coefficients": [(each_step_is_z, jnp.zeros(self.window * self.modes))]}
 
     def basis(self, at: Array) -> Array:
         """Returns the Fourier features of the x and y along the last axis."""
@@ -106,15 +89,15 @@ class _Problem:
             parts += [3 / extent * offset, waves.reshape(*at.shape[:-1], -1)]
         return jnp.concatenate(parts, axis=-1)
 
-    def modes_at(self, nets: dict[str, Layers], readings: Readings) -> Array:
+    def modes_at(self, nets: Nets, readings: Readings) -> Array:
         return _mlp(nets["modes"], self.basis(readings.positions)).reshape(
             *readings.positions.shape[:2], -1, self.modes
         )
 
-    def coefficients(self, nets: dict[str, Layers], z: Array) -> Array:
+    def coefficients(self, nets: Nets, z: Array) -> Array:
         return _mlp(nets["coefficients"], z).reshape(-1, self.window, self.modes)
 
-    def encode(self, nets: dict[str, Layers], parts: tuple[Readings, Readings]) -> Array:
+    def encode(self, nets: Nets, parts: tuple[Readings, Readings]) -> Array:
         modes = [self.modes_at(nets, part) for part in parts]
         weights = [_STEP_WEIGHT * part.mask / jnp.maximum(part.mask.sum(axis=-1, keepdims=True), 1) for part in parts]
 
@@ -125,9 +108,9 @@ class _Problem:
         misfits = [-part.values for part in parts]
         for i in range(self.rounds):
             if i > 0:
-                split = jnp.split(self.coefficients(nets, state[:, : self.latent]), [len(parts[0].mask) * _SHARING])
+                split = jnp.split(self.coefficients(nets, state[:, : self.latent]), [len(parts[0].mask) * SHARING])
                 misfits = [
-                    _decode(m, c.reshape(-1, _SHARING, self.window, self.modes)) - part.values
+                    _decode(m, c.reshape(-1, SHARING, self.window, self.modes)) - part.values
                     for m, c, part in zip(modes, split, parts, strict=True)
                 ]
             summary = _mlp(nets["summary"], project(misfits).reshape(len(state), -1))
@@ -154,76 +137,9 @@ class _Problem:
         weight = (1 - _CYLINDER_RADIUS**2 / (points**2).sum(axis=1)) ** 2
         return self.time_step**2 / (self.scale**2).mean() * (weight**2 * squares).mean()
 
-    def loss(self, nets: dict[str, Layers], batch: Batch) -> tuple[Array, tuple[Array, Array]]:
+    def loss(self, nets: Nets, batch: Batch) -> tuple[Array, tuple[Array, Array]]:
         coefficients, fitted = self.coefficients(nets, self.encode(nets, batch.encoded)), batch.fitted
-        decoded = _decode(self.modes_at(nets, fitted), coefficients.reshape(_SHARDS, -1, self.window, self.modes))
-        data = len(self.scale) * ((fitted.mask * (decoded - fitted.values)) ** 2).mean()
+        decoded = _decode(self.modes_at(nets, fitted), coefficients.reshape(SHARDS, -1, self.window, self.modes))
+        data = len(self.scale) * (batch.importance * (fitted.mask * (decoded - fitted.values)) ** 2).mean()
         residual = self.residual(nets["modes"], jax.lax.stop_gradient(coefficients), batch)
         return data + float(self.settings["pde_weight"]) * residual, (data, residual)
-
-    def read(self, seeds: list[int], groups: int, **options: Any) -> Readings:
-        """Returns the first window of each seed's episode. Those of a group must share their positions."""
-        with closing(gym.make_vec("wakegym/Vortex-v0", len(seeds), observe="sensors", flatten=False, **options)) as e:
-            window: Any = e.reset(seed=seeds)[0]  # type: ignore[arg-type]
-        steps = self.window if options.get("sensors") == "surrounding" else 1
-        values = window["mask"] * (window["readings"] - self.mean) / self.scale
-        shape = groups, len(seeds) // groups, self.window, -1
-        arrays = window["positions"][:: shape[1], :steps], values.reshape(shape), window["mask"].reshape(shape)
-        return Readings(*(jnp.asarray(array, jnp.float32) for array in arrays))
-
-    def draw(self, random: np.random.Generator) -> Batch:
-        """Returns windows of real readings. As in wakegym's training, the sensors move in a fifth of them."""
-        groups, count = int(self.settings["batch_size"]) // _SHARING, int(self.settings["pde_points"])
-        seeds, still = np.repeat(random.integers(2**32, size=groups), _SHARING).tolist(), groups - groups // 5
-        encoded = (
-            self.read(seeds[: still * _SHARING], still),
-            self.read(seeds[still * _SHARING :], groups - still, sensors="surrounding"),
-        )
-        fitted = self.read(seeds, _SHARDS, modalities="all", sensor_count=int(self.settings["fitted_readings"]))
-
-        # The polynomial through the steps' coefficients gives those at other times.
-        steps = np.arange(self.window)
-        times, lagrange = random.uniform(0, steps[-1], (count, 1)), np.linalg.inv(np.vander(steps, increasing=True))
-        weights, slopes = times**steps @ lagrange, steps * times ** (steps - 1.0) @ lagrange / self.time_step
-        points = random.uniform(self.low, self.high, (count, 2))
-        return Batch(encoded, fitted, *(jnp.asarray(array, jnp.float32) for array in (points, weights, slopes)))
-
-
-def _trained_encoder() -> tuple[dict[str, Any], dict[str, Layers]]:
-    nets: dict[str, Layers] = {}
-    with tempfile.TemporaryDirectory() as directory:
-        path = f"{directory}/encoder.safetensors"
-        program.wakegym("pir", "train", "--steps", 2000, "--out", path)
-        with safe_open(path, "numpy") as file:
-            for layer in sorted({name.rpartition(".")[0] for name in file.keys()}):  # noqa: SIM118 - it is no dict
-                weight, bias = (jnp.asarray(file.get_tensor(f"{layer}.{part}")) for part in ("weight", "bias"))
-                nets.setdefault(layer.partition(".")[0], []).append((weight, bias))
-            return json.loads(file.metadata()["header"]), nets
-
-
-def steps() -> Samples:
-    header, nets = _trained_encoder()
-    problem, random = _Problem(header, program.defaults("pir", "Vortex-v0")), np.random.default_rng(0)
-    batches = [problem.draw(random) for _ in range(_BATCHES)]
-    _, (data, residual) = jax.jit(problem.loss)(nets, batches[0])
-    note = f"data loss {data:.2g} and residual {residual:.2g} with wakegym's weights"
-    if not max(data, residual) < _LARGEST_LOSS:
-        raise RuntimeError(f"JAX does not compute what package pirenc does: {note}")
-    adam = optax.adam(1e-4)
-    state = nets, adam.init(nets)
-
-    @partial(jax.jit, donate_argnums=0)
-    def step(state: Any, batch: Batch) -> Any:
-        nets, moments = state
-        gradients, _ = jax.grad(problem.loss, has_aux=True)(nets, batch)
-        updates, moments = adam.update(gradients, moments)
-        return optax.apply_updates(nets, updates), moments
-
-    def train() -> int:
-        nonlocal state
-        for batch in batches:
-            state = step(state, batch)
-        jax.block_until_ready(state)
-        return len(batches)
-
-    return rates(train, note)

@@ -1,60 +1,88 @@
-"""Medians and ratios, as a Markdown table."""
+"""Medians and ratios, as a Markdown table, and the results from which the table in docs/speed.md is written."""
 
+import json
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from string import ascii_uppercase
 
-from peers.contest import Goal, Result, Side, Work
+from peers.contest import Comparison, Result, Work
+
+RESULTS = Path(__file__).with_name("results.json")
+PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
+_START, _END = "<!-- written from peers/results.json -->\n", "<!-- end -->\n"
 
 
 @dataclass(frozen=True)
 class Line:
-    """One goal, and how it went. A value is None if its side has no figure, and so then is the ratio."""
+    """A comparison's cells. One without a figure is empty."""
 
     work: str
     unit: str
-    ours: float | None
+    ours: str
     peer_name: str
-    peer: float | None
-    ratio: float | None
-    goal: float | None
+    peer: str
+    ratio: str
 
 
-def compare(work: Work, goal: Goal, results: dict[str, Result]) -> Line:
-    def figure(side: Side) -> float | None:
-        return side.recorded if results[side.name].unavailable else results[side.name].median
+@dataclass(frozen=True)
+class Record:
+    """How a work went."""
 
-    def label(side: Side) -> str:
-        result = results[side.name]
-        if result.unavailable:
-            return f"{side.name} (cannot be imported{'' if side.recorded is None else '; an earlier figure'})"
-        return f"{side.name} ({result.setting})" if result.setting else side.name
+    machine: str
+    lines: list[Line]
 
-    title = f"… {goal.variant}" if goal.variant else work.title
-    if (ours := figure(goal.ours)) is None:  # make_sb3_vec needs Stable-Baselines3.
+
+def compare(work: Work, comparison: Comparison, results: dict[str, Result]) -> Line:
+    title = f"… {comparison.variant}" if comparison.variant else work.title
+    ours = None if results[comparison.ours.name].unavailable else results[comparison.ours.name].median
+    if ours is None:  # make_sb3_vec needs Stable-Baselines3.
         title += " (cannot be imported)"
-    figures = [(value, side) for side in goal.peers if (value := figure(side)) is not None]
-    if not figures:
-        return Line(title, work.unit, ours, "; ".join(map(label, goal.peers)), None, None, goal.ratio)
-    value, fastest = max(figures, key=lambda pair: work.speed(pair[0]))
-    missing = [side for side in goal.peers if side is not fastest and results[side.name].unavailable]
-    ratio = None
-    if ours is not None:
-        ratio = value / ours if work.unit == "s" else ours / value
-    return Line(title, work.unit, ours, "; ".join(map(label, [fastest, *missing])), value, ratio, goal.ratio)
+    names = [side.name for side in comparison.peers]
+    if missing := [name for name in names if results[name].unavailable]:  # One of them might be the fastest.
+        return Line(title, work.unit, _number(ours), f"{', '.join(missing)} (cannot be imported)", "", "")
+
+    name = max(names, key=lambda name: work.speed(results[name].median))
+    fastest, ratio = results[name], ""
+    if ours is not None and math.isfinite(
+        times := fastest.median / ours if work.unit == "s" else ours / fastest.median
+    ):
+        ratio = f"{math.floor(100 * times + 1e-9) / 100:.2f}"  # It is never rounded up.
+    label = f"{name} ({fastest.setting})" if fastest.setting else name
+    return Line(title, work.unit, _number(ours), label, _number(fastest.median), ratio)
 
 
-def table(lines: Iterable[Line]) -> str:
-    rows = ["| Work | Unit | wakegym | Peer | Its median | Times as fast | Goal |", "|---|---|--:|---|--:|--:|---|"]
-    for line in lines:
-        ratio, goal = "", "" if line.goal is None else f"{line.goal:g}"
-        if line.ratio is not None and math.isfinite(line.ratio):
-            ratio = f"{math.floor(100 * line.ratio + 1e-9) / 100:.2f}"  # A near miss must not look like the goal.
-            if line.goal is not None:
-                goal += ": met" if line.ratio >= line.goal else ": missed"
-        cells = (line.work, line.unit, _number(line.ours), line.peer_name, _number(line.peer), ratio, goal)
-        rows.append(f"| {' | '.join(cells)} |")
-    return "\n".join(rows)
+def table(records: Mapping[str, Record]) -> str:
+    machines = dict(zip(dict.fromkeys(record.machine for record in records.values()), ascii_uppercase, strict=False))
+    rows = [
+        "| Work | Unit | wakegym | Fastest peer | Its median | Times as fast | Machine |",
+        "|---|---|--:|---|--:|--:|---|",
+    ]
+    for record in records.values():
+        rows += [f"| {' | '.join(vars(line).values())} | {machines[record.machine]} |" for line in record.lines]
+    return "\n".join([*rows, "", *(f"- Machine {letter}: {machine}." for machine, letter in machines.items())]) + "\n"
+
+
+def load(results: Path = RESULTS) -> dict[str, Record]:
+    stored = json.loads(results.read_text())
+    return {name: Record(each["machine"], [Line(**line) for line in each["lines"]]) for name, each in stored.items()}
+
+
+def save(records: Mapping[str, Record], results: Path = RESULTS, page: Path = PAGE) -> None:
+    text = with_table(page.read_text(), records)
+    stored = {name: asdict(record) for name, record in records.items()}
+    results.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n")
+    page.write_text(text)
+
+
+def with_table(page: str, records: Mapping[str, Record]) -> str:
+    """Replaces what lies between the page's markers."""
+    before, _, rest = page.partition(_START)
+    _, found, after = rest.partition(_END)
+    if not found:
+        raise ValueError(f"the page needs the line {_START.strip()}, and after it {_END.strip()}")
+    return f"{before}{_START}\n{table(records)}\n{_END}{after}"
 
 
 def _number(value: float | None) -> str:

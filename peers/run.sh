@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs the peers, builds wakegym and times both. Its arguments go to `python -m peers`.
-# It needs Linux, Go, Python 3.11 or later, and g++ for lbmpy.
+# It needs Linux, Go, Python 3.11 or later with its headers, and g++ for lbmpy and RLtools.
 #
-# The virtual environment is .venv beside this script, or $PEERS_VENV.
+# The virtual environment is .venv beside this script, or $PEERS_VENV. Setting PEERS_SAVE adds --save.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -31,4 +31,4 @@ rm -f "$venv/wakefield.json"
 # Compilation is never timed. Keeping its results only shortens the wait.
 export JAX_COMPILATION_CACHE_DIR=$venv/cache/jax JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0 JAX_PLATFORMS=cpu
 export PYTHONPATH=$here/.. PYTHONWARNINGS=ignore
-exec "$venv/bin/python" -m peers "$@"
+exec "$venv/bin/python" -m peers ${PEERS_SAVE:+--save} "$@"

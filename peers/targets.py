@@ -10,6 +10,10 @@ VALIDATION_EPISODES = 500
 FIRST_VALIDATION_SEED = 2**52
 FIRST_TEST_SEED = 2**52 + 2**51
 
+ENCODER_ERROR = 0.0064  # of the velocity: twice that of a default training
+MUON_RATE = 0.02
+MUON_FLAGS = ("--hp", "optimizer=muon", "--hp", f"learning_rate={MUON_RATE}")
+
 PENDULUM_RETURN = -200
 PENDULUM_EPISODES = 20
 

@@ -1,6 +1,7 @@
-"""The comparisons and their goals."""
+"""The comparisons."""
 
-from peers.contest import Goal, Side, Work
+from peers import targets
+from peers.contest import Comparison, Side, Work
 from peers.worker import Call, Setting
 
 
@@ -23,121 +24,135 @@ def works(cores: int) -> dict[str, Work]:
         Setting("1 thread", inline | {"PJRT_NPROC": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}),
     )
 
-    def sac(width: int, steps: int, ratios: tuple[float, float], recorded: tuple[float, float]) -> Work:
-        ours = Side("wakegym", Call("ours.sac", (width, steps)))
-        sbx = Side("SBX", Call("sac.updates", ("SBX", width)), xla, recorded=recorded[0])
-        sb3 = Side("SB3", Call("sac.updates", ("SB3", width)), openmp, recorded=recorded[1])
-        goals = (Goal(ours, (sbx,), ratios[0]), Goal(ours, (sb3,), ratios[1]))
-        return Work(f"SAC, {width} × {width}", "updates/s", goals)
+    def versus(title: str, unit: str, ours: Side, *peers: Side, rounds: int = 3) -> Work:
+        return Work(title, unit, (Comparison(ours, peers),), rounds)
 
-    def ppo(name: str, settings: tuple[Setting, ...], ratio: float, recorded: float | None = None) -> Goal:
-        probe = Call("ppo.throughput", (name, "Vortex-v0"))
-        recipes = (
-            Side(f"{name} with our settings", Call("ppo.time_to_target", (name, False)), settings, probe, recorded),
-            Side(f"{name} with the example's", Call("ppo.time_to_target", (name, True)), settings, probe, recorded),
+    def sac(width: int, steps: int) -> Work:
+        return versus(
+            f"SAC, {width} × {width}",
+            "updates/s",
+            Side("wakegym", Call("ours.sac", (width, steps))),
+            Side("RLtools", Call("sac_rltools.updates", (width,)), threads("OPENBLAS_NUM_THREADS")),
+            Side("SBX", Call("sac.updates", ("SBX", width)), xla),
+            Side("SB3", Call("sac.updates", ("SB3", width)), openmp),
         )
-        return Goal(Side("wakegym", Call("ours.ppo_time_to_target")), recipes, ratio)
 
-    def pendulum(name: str, settings: tuple[Setting, ...]) -> Goal:
-        peer = Side(name, Call("pendulum.peer_learn", (name,)), settings, Call("pendulum.peer_throughput", (name,)))
-        return Goal(Side("wakegym", Call("pendulum.learn")), (peer,), 2)
+    def ppo(name: str, settings: tuple[Setting, ...]) -> tuple[Side, Side]:
+        probe = Call("ppo.throughput", (name, "Vortex-v0"))
+        return (
+            Side(f"{name} with our settings", Call("ppo.time_to_target", (name, False)), settings, probe),
+            Side(f"{name} with the example's", Call("ppo.time_to_target", (name, True)), settings, probe),
+        )
 
-    def bridge(slots: int, variant: str = "") -> tuple[Goal, Goal]:
+    def pendulum(name: str, settings: tuple[Setting, ...]) -> Side:
+        return Side(name, Call("pendulum.peer_learn", (name,)), settings, Call("pendulum.peer_throughput", (name,)))
+
+    def bridge(slots: int, variant: str = "") -> tuple[Comparison, Comparison]:
         def side(name: str, function: str, settings: tuple[Setting, ...] = (Setting(),)) -> Side:
             return Side(f"{name} of {slots}", Call(f"pendulum.{function}", (slots,)), settings)
 
         peer = (side("AsyncVectorEnv", "async_vector", placements),)
         return (
-            Goal(side("wakegym's batch", "bridge"), peer, 1, variant),
-            Goal(side("wakegym's client", "served"), peer, variant="and on through the server to the Python client"),
+            Comparison(side("wakegym's batch", "bridge"), peer, variant),
+            Comparison(
+                side("wakegym's client", "served"), peer, variant="and on through the server to the Python client"
+            ),
         )
 
-    def single() -> tuple[Goal, ...]:
+    def single() -> tuple[Comparison, ...]:
         peers = (
             Side("dm_env_rpc", Call("dm_rpc.steps"), placements),
             Side("AsyncVectorEnv", Call("stepping.async_vector"), placements),
         )
-        free = Goal(Side("wakegym", Call("stepping.single")), peers, 2)
-        together = Goal(Side("wakegym together", Call("stepping.single"), one_core), peers, 2, "both on one core")
-        apart = Goal(Side("wakegym apart", Call("stepping.single_apart")), peers, 2, "each on a core of its own")
+        free = Comparison(Side("wakegym", Call("stepping.single")), peers)
+        together = Comparison(Side("wakegym together", Call("stepping.single"), one_core), peers, "both on one core")
+        apart = Comparison(Side("wakegym apart", Call("stepping.single_apart")), peers, "each on a core of its own")
         return (free, together, apart) if cores > 1 else (free,)
 
-    def versus(title: str, unit: str, ours: Side, ratio: float, *peers: Side) -> Work:
-        return Work(title, unit, (Goal(ours, peers, ratio),))
-
-    def lbmpy(case: str, recorded: float | None = None) -> tuple[Side, ...]:
-        return (Side(f"lbmpy, {case}", Call("lbm.solve", (case,)), openmp, recorded=recorded),)
+    def lbmpy(case: str) -> tuple[Side, ...]:
+        return (Side(f"lbmpy, {case}", Call("lbm.solve", (case,)), openmp),)
 
     envpool = (Side("EnvPool", Call("stepping.envpool", (1024,)), threads("ENVPOOL_THREADS")),)
     same_step = Side("same-step", Call("stepping.vector", (1024, "SameStep")))
     solver = Side("wakegym", Call("ours.flow_solve"))
-    importer = Side("wakegym", Call("table.flow_import"))
-    cylinder = Side("wakegym", Call("stepping.vector", (16, "SameStep", "Cylinder-v0")), one_core)
     return {
-        "sac-256": sac(256, 1000, ratios=(1.7, 4), recorded=(216, 82)),
-        "sac-64": sac(64, 10_000, ratios=(2.5, 15), recorded=(1590, 204)),
-        "ppo": Work("PPO to 99 % on `Vortex-v0`", "s", (ppo("SBX", xla, 3), ppo("SB3", openmp, 6, 59)), rounds=5),
+        "sac-64": sac(64, 20_000),
+        "sac-176": sac(176, 4000),
+        "sac-256": sac(256, 2000),
+        "ppo": versus(
+            "PPO to 99 % on `Vortex-v0`",
+            "s",
+            Side("wakegym", Call("ours.ppo_time_to_target")),
+            *ppo("SBX", xla),
+            *ppo("SB3", openmp),
+            rounds=5,
+        ),
         "ppo-conv": versus(
             "PPO with convolutions on `Sink-v0`",
             "steps/s",
             Side("wakegym", Call("ours.ppo_throughput", ("Sink-v0",))),
-            3,
             Side("SB3", Call("ppo.throughput", ("SB3", "Sink-v0")), openmp),
         ),
         "batch": Work(
             "1,024 environments from Python",
             "steps/s",
             (
-                Goal(Side("wakegym", Call("stepping.vector", (1024, "NextStep"))), envpool, 2),
-                Goal(same_step, envpool, variant="with same-step autoreset"),
-                Goal(Side("make_sb3_vec", Call("stepping.sb3_vector", (1024,))), envpool, variant="by `make_sb3_vec`"),
+                Comparison(Side("wakegym", Call("stepping.vector", (1024, "NextStep"))), envpool),
+                Comparison(same_step, envpool, variant="with same-step autoreset"),
+                Comparison(
+                    Side("make_sb3_vec", Call("stepping.sb3_vector", (1024,))), envpool, variant="by `make_sb3_vec`"
+                ),
             ),
         ),
         "single": Work("One environment from Python", "steps/s", single()),
-        "gym-sac": Work("SAC on `--gym Pendulum-v1`", "s", (pendulum("SBX", xla), pendulum("SB3", openmp))),
+        "gym-sac": versus(
+            "SAC on `--gym Pendulum-v1`",
+            "s",
+            Side("wakegym", Call("pendulum.learn")),
+            pendulum("SBX", xla),
+            pendulum("SB3", openmp),
+        ),
         "gym-bridge": Work("`Pendulum-v1` in a worker", "steps/s", (*bridge(1), *bridge(4, "in four workers"))),
         "sink": versus(
             "`Sink-v0` on one core",
             "steps/s",
             Side("wakegym", Call("ours.benchmark", ("env/sink", "Step$/grid=32/envs=1$")), one_core),
-            40,
-            Side("SciPy's sparse LU", Call("sink_lu.steps"), one_core, recorded=680),
+            Side("SciPy's sparse LU", Call("sink_lu.steps"), one_core),
         ),
-        "cylinder": Work(
+        "cylinder": versus(
             "`Cylinder-v0` on one core",
             "steps/s",
-            (
-                Goal(cylinder, (Side("NGSolve", Call("channel_fem.steps"), one_core),), 300),
-                Goal(cylinder, (Side("lbmpy", Call("channel_lbm.steps"), one_core),), 2),
-            ),
+            Side("wakegym", Call("stepping.vector", (16, "SameStep", "Cylinder-v0")), one_core),
+            Side("NGSolve", Call("channel_fem.steps"), one_core),
+            Side("lbmpy", Call("channel_lbm.steps"), one_core),
         ),
         "pir": versus(
             "Training the encoder",
             "steps/s",
             Side("wakegym", Call("ours.benchmark", ("pirenc", "TrainingStep$"))),
-            3,
-            Side("JAX", Call("pir_jax.steps"), xla, recorded=136),
+            Side("JAX with Adam", Call("pir_train.steps", ("Adam",)), xla),
         ),
-        "csv": Work(
+        "pir-error": versus(
+            f"Training the encoder to an error of {targets.ENCODER_ERROR}",
+            "s",
+            Side("wakegym", Call("pir_error.ours")),
+            Side("JAX with Muon", Call("pir_train.time_to_error"), xla, Call("pir_train.steps", ("Muon",))),
+        ),
+        "csv": versus(
             "A CSV file of 196 MB to frames",
             "s",
-            (
-                Goal(importer, (Side("pandas, read_csv and pivot", Call("table.pivot")),), 1),
-                Goal(
-                    importer,
-                    (Side("pandas, read_csv and factorize", Call("table.scatter")),),
-                    variant="against a scatter in NumPy, which checks nothing",
-                ),
-            ),
+            Side("wakegym", Call("table.flow_import")),
+            Side("pandas, read_csv and pivot", Call("table.pivot")),
+            Side("pandas, read_csv and factorize", Call("table.scatter")),
             rounds=5,
         ),
         "flow": Work(
             "The wake at Re 100, as accurate a field",
             "s",
             (
-                Goal(solver, lbmpy("finest", recorded=10), 1),
-                Goal(solver, lbmpy("fine"), variant="St, Cd and Cl alone, within a quarter of their tolerances"),
-                Goal(solver, lbmpy("coarse"), variant="the same, within their tolerances"),
+                Comparison(solver, lbmpy("finest")),
+                Comparison(solver, lbmpy("fine"), variant="St, Cd and Cl alone, within a quarter of their tolerances"),
+                Comparison(solver, lbmpy("coarse"), variant="the same, within their tolerances"),
             ),
         ),
     }

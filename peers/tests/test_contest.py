@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from peers import contest, program
-from peers.contest import Goal, Side, Work
+from peers.contest import Comparison, Side, Work
 from peers.sample import Sample
 from peers.worker import Call, Setting, Worker
 
@@ -34,7 +34,7 @@ def turns(monkeypatch):
 
 def work(unit, probe=None):
     peer = Side("peer", Call("p"), (Setting("2"), Setting("3"), Setting("1")), probe)
-    return Work("", unit, (Goal(Side("ours", Call("w"), (Setting("9"),)), (peer,)),))
+    return Work("", unit, (Comparison(Side("ours", Call("w"), (Setting("9"),)), (peer,)),))
 
 
 @pytest.mark.parametrize(("unit", "best"), [("steps/s", 3), ("s", 1)])
@@ -57,7 +57,7 @@ def importable(monkeypatch):
 @pytest.mark.usefixtures("importable")
 def test_a_peer_that_cannot_be_imported_leaves_the_others_running():
     ours, absent = Side("ours", Call("ours.sac", (8, 200))), Side("absent", Call("no_such_peer.steps"))
-    results = contest.run(Work("", "updates/s", (Goal(ours, (absent,)),)), rounds=2)
+    results = contest.run(Work("", "updates/s", (Comparison(ours, (absent,)),)), rounds=2)
     assert [sample.value > 0 for sample in results["ours"].samples] == [True, True]
     assert "no_such_peer" in results["absent"].unavailable
 
