@@ -86,7 +86,7 @@ class Source:
         return _MODALITIES[np.where(alike, kinds[:, :1, :1, :1], kinds)]
 
     def draw(self, sensors: int) -> Batch:
-        """Returns a batch. A fifth of its windows have moving sensors, a fifth have faulty ones, and a few are short."""
+        """Returns a batch. A fifth of its windows have moving sensors, a fifth faulty ones, and a few are short."""
         random, steps = self.random, self.steps
         groups, count = int(self.settings["batch_size"]) // SHARING, int(self.settings["pde_points"])
         moving = groups // 5
