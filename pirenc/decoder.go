@@ -53,9 +53,14 @@ func (d *modeDecoder) forward(latents []float32) []float32 {
 
 // dot returns the scalar product, in eight partial sums. gonum's rounds differently at different addresses.
 func dot(a, b []float32) float32 {
-	var s [8]float32
+	var s0, s1, s2, s3, s4, s5, s6, s7 float32 // which stay in registers, as an array would not
+	for ; len(a) >= 8 && len(b) >= 8; a, b = a[8:], b[8:] {
+		s0, s1, s2, s3 = s0+float32(a[0]*b[0]), s1+float32(a[1]*b[1]), s2+float32(a[2]*b[2]), s3+float32(a[3]*b[3])
+		s4, s5, s6, s7 = s4+float32(a[4]*b[4]), s5+float32(a[5]*b[5]), s6+float32(a[6]*b[6]), s7+float32(a[7]*b[7])
+	}
+	s := [8]float32{s0, s1, s2, s3, s4, s5, s6, s7}
 	for i, value := range a {
-		s[i%8] += float32(value * b[i])
+		s[i] += float32(value * b[i])
 	}
 	return ((s[0] + s[4]) + (s[1] + s[5])) + ((s[2] + s[6]) + (s[3] + s[7]))
 }

@@ -21,6 +21,9 @@ type Sparse struct {
 // suits reports whether p has whole blocks, and enough rows to pay for copying them.
 func (s *Sparse) suits(p *product) bool {
 	const leastRows = 16
+	if active == AVX512 && p.terms.stride != 1 && p.cols < 2*sparseSide {
+		return false // transposing the left factor would cost more than skipping saves
+	}
 	return s != nil && p.cols >= sparseSide && p.terms.n >= sparseSide && p.rows.n >= leastRows && p.leftIsMatrix()
 }
 
