@@ -26,6 +26,7 @@ func TestEachWindowOfAMixHasItsOwnViscosity(t *testing.T) {
 	job.Array, job.Others = job.Others[0], job.Others[1:]
 	trainer, met := trainerAfter(job, 0), map[float64]bool{}
 	for step := range 8 {
+		must(0, trainer.step(step))
 		for _, sh := range trainer.shards {
 			for i, w := range sh.windows {
 				if w.Steps < 2 {
@@ -40,7 +41,6 @@ func TestEachWindowOfAMixHasItsOwnViscosity(t *testing.T) {
 				met[used] = true
 			}
 		}
-		must(0, trainer.step(step))
 	}
 	if len(met) != len(viscosities) {
 		t.Errorf("training met the viscosities %v", met)
