@@ -17,12 +17,8 @@ import (
 // blocks, and any go install in its text.
 func commandsIn(t *testing.T, page string) (commands [][]string) {
 	t.Helper()
-	text, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
-	}
 	pattern := regexp.MustCompile("(?s)```sh\r?\n(.*?)```|`(go install .*?)`")
-	for _, match := range pattern.FindAllStringSubmatch(string(text), -1) {
+	for _, match := range pattern.FindAllStringSubmatch(read(t, page), -1) {
 		for line := range strings.Lines(strings.ReplaceAll(match[1], "\\\n", "") + match[2]) {
 			if command, _, _ := strings.Cut(line, "#"); strings.TrimSpace(command) != "" {
 				commands = append(commands, strings.Fields(command))
@@ -57,9 +53,7 @@ func TestTheREADME(t *testing.T) {
 		command := exec.CommandContext(t.Context(), words[0], words[1:]...)
 		command.Dir = dir
 		command.Env = append(os.Environ(), variables...)
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", words, err, output)
-		}
+		run(t, command)
 	}
 	for _, promised := range []string{"first/policy.safetensors", "first/episodes.png", "sink.gif", "runs/*/report.html"} {
 		if found, _ := filepath.Glob(filepath.Join(work, promised)); found == nil {
