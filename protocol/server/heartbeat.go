@@ -39,7 +39,7 @@ func (h *heartbeat) run(ctx context.Context, interval, deadAfter time.Duration) 
 			return
 		case <-timer.C:
 		}
-		if tcp.Unanswered(h.socket.NetConn()) > deadAfter {
+		if tcp.Unanswered(underlying(h.socket.NetConn())) > deadAfter {
 			h.lose(errDeadHost)
 			h.socket.Close()
 			return

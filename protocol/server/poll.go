@@ -4,7 +4,6 @@ import (
 	"net"
 	"runtime"
 	"sync/atomic"
-	"syscall"
 	"time"
 )
 
@@ -45,7 +44,7 @@ func (b *backoff) note(success bool) {
 // waking it takes longer than a small step does. It spins, which suits a client on another core. Where that fails
 // it sleeps in the kernel, which suits a client on the same core. It backs off from both if the client is slow.
 type busyPoll struct {
-	socket syscall.RawConn // nil if polling is off
+	socket *mutingConn // nil if polling is off
 	// polling is shared by a server's sessions, so that they hold only one thread.
 	polling *atomic.Bool
 	// mayHold tells whether the process can do without this session's thread.
@@ -63,9 +62,7 @@ func newBusyPoll(wire net.Conn, h *handler) *busyPoll {
 	threads := runtime.GOMAXPROCS(0)
 	p := &busyPoll{polling: &h.polling}
 	p.mayHold = func() bool { return threads > 1 || !h.embedded && h.ledger.usage().Sessions == 1 }
-	if plain, ok := wire.(syscall.Conn); ok && canPoll {
-		p.socket, _ = plain.SyscallConn() // a failure shows in the read
-	}
+	p.socket, _ = wire.(*mutingConn)
 	p.spin = p.spinOn
 	if !h.embedded {
 		p.sleep = p.sleepOn
@@ -83,24 +80,26 @@ func (p *busyPoll) wait(worked time.Duration) {
 	p.limit = pollLimit + worked
 	// A failure shows in the read.
 	if p.spinning.due() {
-		_ = p.socket.Control(p.spin)
+		_ = p.socket.raw.Control(p.spin)
 	} else if p.sleep != nil && p.sleeping.due() {
-		_ = p.socket.Control(p.sleep)
+		_ = p.socket.raw.Control(p.sleep)
 	}
 }
 
 func (p *busyPoll) spinOn(descriptor uintptr) {
-	if readable(descriptor, 0) {
+	if pending(descriptor) {
 		return // This is no success: a client on the same core may have run in this thread's place.
 	}
+	p.socket.mute(descriptor, true)
 	found := false
 	for began := time.Now(); !found && time.Since(began) < p.limit; {
-		found = readable(descriptor, 0)
+		found = pending(descriptor)
 	}
 	p.spinning.note(found)
 }
 
 func (p *busyPoll) sleepOn(descriptor uintptr) {
+	p.socket.mute(descriptor, false)
 	limit, began := p.limit, time.Now()
 	if p.wasPrompt {
 		limit = sleepLimit

@@ -1,8 +1,11 @@
 package server
 
 import (
+	"errors"
+	"io"
 	"net"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 )
@@ -20,7 +23,7 @@ func TestTheBusyPollBacksOffAndTakesNothing(t *testing.T) {
 	client, err := net.Dial("tcp", listener.Addr().String())
 	must(err)
 	defer client.Close()
-	wire, err := listener.Accept()
+	wire, err := mutingListener{listener}.Accept()
 	must(err)
 	defer wire.Close()
 
@@ -70,5 +73,42 @@ func TestABackoffOutlastsFrequentFailuresButNotRareOnes(t *testing.T) {
 		if tries > 50_000 != wanted {
 			t.Errorf("with a failure in every %d tries, %d of 100,000 are made", period, tries)
 		}
+	}
+}
+
+func TestAReadOfAMutedSocketMissesNothing(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	const sent = "bytes that come before a read, and during one"
+	go func() {
+		if client, err := net.Dial("tcp", listener.Addr().String()); err == nil {
+			defer client.Close()
+			for _, word := range strings.SplitAfter(sent, " ") {
+				_, _ = client.Write([]byte(word))
+				_, _ = client.Read(make([]byte, 1)) // so that only a word can wake the reader
+				time.Sleep(time.Millisecond)
+			}
+		}
+	}()
+	accepted, err := mutingListener{listener}.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer accepted.Close()
+	wire, next, got := accepted.(*mutingConn), make([]byte, 1), ""
+	err = wire.SetDeadline(time.Now().Add(time.Minute))
+	for err == nil {
+		_ = wire.raw.Control(func(descriptor uintptr) { wire.mute(descriptor, true) })
+		var count int
+		count, err = wire.Read(next)
+		if got += string(next[:count]); count > 0 && (next[0] == ' ' || got == sent) {
+			_, err = wire.Write(next)
+		}
+	}
+	if got != sent || !errors.Is(err, io.EOF) {
+		t.Errorf("read %q, and then met %v", got, err)
 	}
 }

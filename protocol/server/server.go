@@ -100,6 +100,8 @@ func (s *Server) serve(ctx context.Context, listener net.Listener, embedded bool
 	s.log().Info("serving", "url", s.URL(listener), "page", PageURL(s.URL(listener)), "token_required", s.Token != "")
 	if s.TLS != nil {
 		listener = tls.NewListener(listener, s.TLS)
+	} else {
+		listener = mutingListener{listener}
 	}
 	serving, stop := context.WithCancel(ctx)
 	grace, cutOff := context.WithCancel(context.Background())
