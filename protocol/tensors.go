@@ -99,7 +99,9 @@ func (c *Codec) DecodeBatch(frame []byte, t *Tensors, out *env.Batch) error {
 // fromBytes returns the tensor that data holds, in buffer if that has room.
 func fromBytes[T float32 | float64 | bool](buffer []T, data []byte) []T {
 	length := len(data) / int(unsafe.Sizeof(buffer[0]))
-	buffer = slices.Grow(buffer[:0], length)[:length]
-	copy(bytesOf(buffer), data)
-	return buffer
+	if length > cap(buffer) {
+		buffer = make([]T, max(length, 2*cap(buffer)))
+	}
+	copy(bytesOf(buffer[:length]), data)
+	return buffer[:length]
 }

@@ -1,5 +1,6 @@
 """The client's own framing against that of the websockets library, and its busy poll."""
 
+import contextlib
 import itertools
 import socket
 import sys
@@ -36,8 +37,9 @@ def connect(cleanup):
             stream, protocol = cleanup.enter_context(listener.accept()[0]), ServerProtocol(subprotocols=["wakegym.v1"])
             protocol.receive_data(stream.recv(4096))
             protocol.send_response(protocol.accept(*protocol.events_received()))
-            stream.sendall(b"".join([*protocol.data_to_send(), wire]))
-            stream.shutdown(socket.SHUT_WR)
+            with contextlib.suppress(OSError):  # The test may be over, and have closed both ends.
+                stream.sendall(b"".join([*protocol.data_to_send(), wire]))
+                stream.shutdown(socket.SHUT_WR)
 
         listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
         threading.Thread(target=serve, daemon=True).start()
