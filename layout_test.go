@@ -27,7 +27,7 @@ func TestImportsPointDown(t *testing.T) {
 		{"internal/advdiff"},
 		{
 			"internal/simd", "internal/par", "internal/atomicfile", "internal/errtext", "internal/nettest",
-			"internal/mmap", "internal/once", "internal/tcp", "internal/version",
+			"internal/mmap", "internal/once", "internal/shell", "internal/tcp", "internal/version",
 		},
 	}
 	rowOf := func(name string) int {

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/wakegym/wakegym/internal/shell"
 )
 
 // Slurm runs cells on a cluster. Every node must see the launcher's paths and Out, which must be absolute.
@@ -99,7 +101,7 @@ func (s Slurm) submitArrays(ctx context.Context, names, earlier []string) (ids [
 			options = append(options, dependency(slices.Concat(earlier, ids[max(0, len(ids)-1):]))...)
 		}
 		script := fmt.Sprintf("set -- %s\nshift \"$SLURM_ARRAY_TASK_ID\"\n%s --cell \"$1\" >%s/\"$1\".log 2>&1",
-			strings.Join(part, " "), s.command(), shellQuote(filepath.Join(s.Out, "cells")))
+			strings.Join(part, " "), s.command(), shell.Quote(filepath.Join(s.Out, "cells")))
 		array, err := s.sbatch(ctx, part, script, "slurm-%A.log", append(options, "--open-mode=append")...)
 		switch {
 		case err == nil:
@@ -117,12 +119,10 @@ func (s Slurm) submitArrays(ctx context.Context, names, earlier []string) (ids [
 func (s Slurm) command() string {
 	words := []string{`export GOMAXPROCS="${SLURM_CPUS_PER_TASK:-1}";`, "exec"}
 	for _, word := range s.Launcher {
-		words = append(words, shellQuote(word))
+		words = append(words, shell.Quote(word))
 	}
 	return strings.Join(words, " ")
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // dependency returns the options that make a job wait for others.
 func dependency(ids []string) []string {

@@ -12,6 +12,7 @@ import (
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/flow"
 	"github.com/wakegym/wakegym/env/vortex"
+	"github.com/wakegym/wakegym/internal/shell"
 )
 
 // printWithCommand prints the fields of a flow, and then a train command that fits it. source is the flow's
@@ -61,7 +62,7 @@ func (p *program) trainArguments(c *urfave.Context, f *flow.Flow, source string)
 		return nil, err
 	}
 	p.remarkOnTask(task)
-	words = append(words, "--flow", shellWord("mine="+source), "--set", "flow=mine")
+	words = append(words, "--flow", shell.Quote("mine="+source), "--set", "flow=mine")
 	for _, name := range slices.Sorted(maps.Keys(task.Options)) {
 		words = append(words, "--set", name+"="+env.Format(task.Options[name]))
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/wakegym/wakegym/env/flow/record"
+	"github.com/wakegym/wakegym/internal/shell"
 )
 
 // tableFlags returns the flags that tell what any table leaves unsaid.
@@ -134,15 +134,5 @@ func pythonImport(paths []string, out string) string {
 	if len(paths) > 1 {
 		source = "[" + source + "]"
 	}
-	return "python -c " + shellWord(fmt.Sprintf("import wakegym; wakegym.import_flow(%s, %s)", source, literal(out)))
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// shellWord quotes text for a POSIX shell, unless it needs no quotes.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return "python -c " + shell.Quote(fmt.Sprintf("import wakegym; wakegym.import_flow(%s, %s)", source, literal(out)))
 }

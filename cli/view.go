@@ -13,6 +13,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/wakegym/wakegym/internal/shell"
 	"github.com/wakegym/wakegym/protocol/client"
 	"github.com/wakegym/wakegym/protocol/server"
 )
@@ -131,11 +132,11 @@ func (p *program) viewCommandLine(c *urfave.Context, dir string) string {
 	if strings.HasPrefix(dir, "-") {
 		dir = "." + string(filepath.Separator) + dir
 	}
-	words := []string{"wakegym", "view", shellWord(dir)}
+	words := []string{"wakegym", "view", shell.Quote(dir)}
 	for _, flag := range p.fileFlags() {
 		name := flag.Names()[0]
 		for _, value := range c.StringSlice(name) {
-			words = append(words, "--"+name, shellWord(value))
+			words = append(words, "--"+name, shell.Quote(value))
 		}
 	}
 	return strings.Join(words, " ")

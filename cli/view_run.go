@@ -10,6 +10,7 @@ import (
 	"github.com/wakegym/wakegym/agents"
 	"github.com/wakegym/wakegym/env"
 	"github.com/wakegym/wakegym/env/evaluation"
+	"github.com/wakegym/wakegym/internal/shell"
 	"github.com/wakegym/wakegym/protocol/dashboard"
 )
 
@@ -72,7 +73,7 @@ func (p *program) readUnfinished(dir *runDir, saved *dashboard.Saved) (agents.Re
 	last := sofar.Curve[len(sofar.Curve)-1]
 	saved.State, saved.Steps, saved.Seconds = dashboard.Unfinished, int64(last.Steps), last.Seconds
 	saved.Note = "This is the run's last checkpoint, with its best policy so far. If it has stopped, " +
-		"wakegym train --resume --out " + shellWord(dir.path) + " goes on."
+		"wakegym train --resume --out " + shell.Quote(dir.path) + " goes on."
 	saved.Metrics = p.metricsOf(recipe.Env.ID, last.Validation)
 	for _, point := range sofar.Curve {
 		training := evaluation.Summary{MeanReturn: float64(point.TrainReturn)}
