@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"time"
 )
 
 func leadSession(*exec.Cmd) error {
@@ -11,3 +12,5 @@ func leadSession(*exec.Cmd) error {
 }
 
 func killGroup(*os.Process) {}
+
+func spinUntilReadable(*os.File, time.Duration) {}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -66,9 +67,16 @@ func (s *simulator) spawn() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{process: p, timeout: s.config.Timeout}
+	w := &worker{process: p, timeout: s.config.Timeout, hasSpareCore: s.hasSpareCores}
 	s.busy[w] = true
 	return w, nil
+}
+
+// hasSpareCores tells whether each busy worker can have a core, and another to poll for its replies.
+func (s *simulator) hasSpareCores() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return 2*len(s.busy) <= runtime.GOMAXPROCS(0)
 }
 
 // acquire is start, unless a worker is idle.

@@ -31,6 +31,10 @@ const (
 // closeLimit is how long an environment has to close.
 const closeLimit = 10 * time.Second
 
+// promptReply is the time within which a light simulator answers. Waking a thread for that would take as long as the
+// step, so the next reply is polled for.
+const promptReply = 150 * time.Microsecond
+
 var errGarbled = errors.New("its worker's reply makes no sense")
 
 // An exception is a request that failed in Python, after which the worker still answers.
@@ -45,11 +49,13 @@ func (e *exception) Error() string { return e.text }
 // A worker is this end of the exchange with a process. One goroutine at a time may use it.
 type worker struct {
 	*process
-	timeout     time.Duration
-	description description
-	state       state
+	timeout      time.Duration
+	hasSpareCore func() bool
+	description  description
+	state        state
 
 	greeted        bool
+	prompt         bool // in its last reply
 	request, reply []byte
 	// lost is why the worker no longer answers.
 	lost error
@@ -103,10 +109,15 @@ func (w *worker) exchange(kind byte, body []byte, deadline time.Time) (byte, err
 	if err := w.send(kind, body); err != nil {
 		return 0, err
 	}
+	sent := time.Now()
+	if w.prompt && w.hasSpareCore() {
+		spinUntilReadable(w.pipe, promptReply)
+	}
 	var header [headerBytes]byte
 	if _, err := io.ReadFull(w.replies, header[:]); err != nil {
 		return 0, err
 	}
+	w.prompt = time.Since(sent) < promptReply
 	kind, length := header[0], binary.LittleEndian.Uint32(header[1:])
 	if length > largestReply || kind != doneReply && kind != raisedReply && kind != refusedValueReply {
 		return 0, errGarbled

@@ -25,7 +25,9 @@ const idleTimeout = 200 * time.Microsecond
 // every core would delay each message until they exited.
 var workers struct {
 	size atomic.Int64
-	_    cpu.CacheLinePad
+	// dismissals counts the requests that idle workers exit, and leave their cores to other processes.
+	dismissals atomic.Int64
+	_          cpu.CacheLinePad
 	// current is the team from which idle workers take iterations, if any. They spin on it.
 	current atomic.Pointer[Team]
 	_       cpu.CacheLinePad
@@ -84,10 +86,11 @@ func (t *Team) Run(n int, body func(i int)) {
 	t.raiseFailure()
 }
 
-// RunWaiting is Run for iterations that wait rather than compute. Each gets a goroutine, and none spins.
+// RunWaiting is Run for iterations that wait for other processes. Each gets a goroutine, and idle workers stop spinning.
 func (t *Team) RunWaiting(n int, body func(i int)) {
 	t.body = body
 	t.unfinished.Store(int64(n))
+	workers.dismissals.Add(1)
 	var group sync.WaitGroup
 	for i := range n {
 		group.Go(func() { t.call(i) })
@@ -137,10 +140,11 @@ func (t *Team) call(i int) {
 	t.body(i)
 }
 
-// work runs iterations of the current team until there have been none for idleTimeout.
+// work runs iterations of the current team until there have been none for idleTimeout, or it is dismissed.
 func work() {
 	defer workers.size.Add(-1)
-	for idle := time.Now(); time.Since(idle) < idleTimeout; {
+	dismissals := workers.dismissals.Load()
+	for idle := time.Now(); time.Since(idle) < idleTimeout && workers.dismissals.Load() == dismissals; {
 		for range spins {
 			if t := workers.current.Load(); t != nil {
 				for t.claim() {
