@@ -54,9 +54,7 @@ def works(cores: int) -> dict[str, Work]:
         peer = (side("AsyncVectorEnv", "async_vector", placements),)
         return (
             Comparison(side("wakegym's batch", "bridge"), peer, variant),
-            Comparison(
-                side("wakegym's client", "served"), peer, variant="and on through the server to the Python client"
-            ),
+            Comparison(side("wakegym's client", "served"), peer, f"{slots} of them, through the server to Python"),
         )
 
     def single() -> tuple[Comparison, ...]:

@@ -66,7 +66,7 @@ func Feng() env.Definition {
 
 // Gunnarson defines Vortex400-v0, after Gunnarson et al. (2021).
 func Gunnarson() env.Definition {
-	return define("Vortex400-v0", "Cross a wider, stronger wake at Re 400, where sensing the flow matters", gunnarson())
+	return define("Vortex400-v0", "Cross a wider, stronger wake at Re 400", gunnarson())
 }
 
 // Chaos defines VortexChaos-v0: the swimmer and the rewards of Vortex400-v0, behind the fluidic pinball.
