@@ -428,13 +428,14 @@ func TestAnUnwatchedStepAllocatesNothing(t *testing.T) {
 		b := tr.begin(size)
 		b.pace = 0
 		b.step(5000)
-		bare := testing.AllocsPerRun(1, func() {
+		const runs = 5 // The count covers the whole process, and the runtime allocates now and then.
+		bare := testing.AllocsPerRun(runs, func() {
 			for range 1000 {
 				must(t, b.Step(b.actions, nil, b.out))
 			}
 		})
 		b.reset(env.Start{})
-		if added := testing.AllocsPerRun(1, func() { b.step(1000) }) - bare; added > 0 {
+		if added := testing.AllocsPerRun(runs, func() { b.step(1000) }) - bare; added > 0 {
 			t.Errorf("1,000 steps of %d slots allocate %v times", size, added)
 		}
 	}
