@@ -86,7 +86,8 @@ func (t *Team) Run(n int, body func(i int)) {
 	t.raiseFailure()
 }
 
-// RunWaiting is Run for iterations that wait for other processes. Each gets a goroutine, and idle workers stop spinning.
+// RunWaiting is Run for iterations that wait for other processes. Each gets a goroutine, and idle workers
+// stop spinning.
 func (t *Team) RunWaiting(n int, body func(i int)) {
 	t.body = body
 	t.unfinished.Store(int64(n))
