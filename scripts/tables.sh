@@ -5,6 +5,7 @@
 #
 # A page asks for one by the line <!-- scores: TITLE -->, with the title of a section of the report. The table
 # after that line is replaced by the section's first, less its wall times, which depend on the machine.
+# A method that several sections share is listed only in the first of them.
 set -euo pipefail
 
 report=$1
@@ -16,6 +17,7 @@ for page in "$@"; do
 			if (!/^\|/) { if (rows) marker = ""; next }
 			if (marker == "") next
 			if (!rows++) { timed = 0; for (i = 2; i < NF; i++) if ($i == " wall time (s) ") timed = i }
+			if (rows > 2 && listed[$2, $3, $4]++) next
 			for (i = 2; i < NF; i++) if (i != timed) tables[marker] = tables[marker] "|" $i
 			tables[marker] = tables[marker] "|\n"
 			next
