@@ -64,7 +64,7 @@ func rankingMetric(summaries ...summary) metric {
 func (m metric) signed() string { return strings.Replace(m.format, "%", "%+", 1) }
 
 // figure words a method's figure.
-func (m metric) figure(s summary) string { return fmt.Sprintf(m.format, m.of(s).mean()) + m.unit }
+func (m metric) figure(s summary) string { return rounded(m.format, m.of(s).mean()) + m.unit }
 
 // merit returns a method's figure with the sign that makes more better.
 func (m metric) merit(s summary) float64 { return m.sign * m.of(s).mean() }
@@ -101,7 +101,7 @@ func (m metric) gap(difference estimate) string {
 	}
 	text := fmt.Sprintf(m.format, difference.value) + m.differenceUnit
 	if difference.low < difference.high {
-		text += fmt.Sprintf(" (95 %% interval: "+m.format+" to "+m.format+")", difference.low, difference.high)
+		text += fmt.Sprintf(" (95 %% interval: %s to %s)", rounded(m.format, difference.low), rounded(m.format, difference.high))
 	}
 	return text
 }

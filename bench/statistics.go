@@ -30,9 +30,17 @@ func (e estimate) show(format string) string {
 	case math.IsNaN(e.value):
 		return "-"
 	case !(e.low < e.high):
-		return fmt.Sprintf(format, e.value)
+		return rounded(format, e.value)
 	}
-	return fmt.Sprintf(format+" ["+format+", "+format+"]", e.value, e.low, e.high)
+	return fmt.Sprintf("%s [%s, %s]", rounded(format, e.value), rounded(format, e.low), rounded(format, e.high))
+}
+
+// rounded formats x, without a minus sign if it rounds to zero.
+func rounded(format string, x float64) string {
+	if zero := fmt.Sprintf(format, 0.0); fmt.Sprintf(format, math.Abs(x)) == zero {
+		return zero
+	}
+	return fmt.Sprintf(format, x)
 }
 
 // A sample holds a figure of one method, which varies with the training seed

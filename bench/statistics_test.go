@@ -165,6 +165,7 @@ func TestIntervalsMatchTables(t *testing.T) {
 		"25.0 [22.3, 27.8]":   percentOf(aQuarter, false).estimate(),
 		"0.0 [-16.8, 16.8]":   percentOf(all(100, 3), true).minus(percentOf(all(100, 1), false)),
 		"3.0 [1.0, 5.0]":      meanOf([][]float64{{1, 2, 3, 4, 5}}, false).estimate(), // t is 2.776
+		"0.0 [-0.1, 0.0]":     {-0.04, -0.06, -0.02},
 		// Two seeds give no interval, and nor does a median that a failure could replace.
 		"100.0": percentOf(all(100, 2), true).estimate(),
 		"1.5":   meanOf([][]float64{{1, 3}, {2, 4}}, true).minus(meanOf([][]float64{{1, 1}}, false)),

@@ -75,7 +75,8 @@ export function duration(seconds) {
  * @param {number} value
  */
 export function score(column, value) {
-  return column.percent ? `${(100 * value).toFixed(1)} %` : value.toFixed(Math.abs(value) < 10 ? 3 : 1);
+  const text = column.percent ? `${(100 * value).toFixed(1)} %` : value.toFixed(Math.abs(value) < 10 ? 3 : 1);
+  return parseFloat(text) === 0 ? text.replace("-", "") : text;
 }
 
 /** @param {string} text */
