@@ -101,7 +101,8 @@ func (m metric) gap(difference estimate) string {
 	}
 	text := fmt.Sprintf(m.format, difference.value) + m.differenceUnit
 	if difference.low < difference.high {
-		text += fmt.Sprintf(" (95 %% interval: %s to %s)", rounded(m.format, difference.low), rounded(m.format, difference.high))
+		low, high := rounded(m.format, difference.low), rounded(m.format, difference.high)
+		text += fmt.Sprintf(" (95 %% interval: %s to %s)", low, high)
 	}
 	return text
 }
