@@ -64,7 +64,7 @@ func rankingMetric(summaries ...summary) metric {
 func (m metric) signed() string { return strings.Replace(m.format, "%", "%+", 1) }
 
 // figure words a method's figure.
-func (m metric) figure(s summary) string { return rounded(m.format, m.of(s).mean()) + m.unit }
+func (m metric) figure(s summary) string { return env.Rounded(m.format, m.of(s).mean()) + m.unit }
 
 // merit returns a method's figure with the sign that makes more better.
 func (m metric) merit(s summary) float64 { return m.sign * m.of(s).mean() }
@@ -101,7 +101,7 @@ func (m metric) gap(difference estimate) string {
 	}
 	text := fmt.Sprintf(m.format, difference.value) + m.differenceUnit
 	if difference.low < difference.high {
-		low, high := rounded(m.format, difference.low), rounded(m.format, difference.high)
+		low, high := env.Rounded(m.format, difference.low), env.Rounded(m.format, difference.high)
 		text += fmt.Sprintf(" (95 %% interval: %s to %s)", low, high)
 	}
 	return text

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/wakegym/wakegym/env"
 )
 
 const (
@@ -30,17 +32,10 @@ func (e estimate) show(format string) string {
 	case math.IsNaN(e.value):
 		return "-"
 	case !(e.low < e.high):
-		return rounded(format, e.value)
+		return env.Rounded(format, e.value)
 	}
-	return fmt.Sprintf("%s [%s, %s]", rounded(format, e.value), rounded(format, e.low), rounded(format, e.high))
-}
-
-// rounded formats x, without a minus sign if it rounds to zero.
-func rounded(format string, x float64) string {
-	if zero := fmt.Sprintf(format, 0.0); fmt.Sprintf(format, math.Abs(x)) == zero {
-		return zero
-	}
-	return fmt.Sprintf(format, x)
+	low, high := env.Rounded(format, e.low), env.Rounded(format, e.high)
+	return fmt.Sprintf("%s [%s, %s]", env.Rounded(format, e.value), low, high)
 }
 
 // A sample holds a figure of one method, which varies with the training seed

@@ -111,7 +111,7 @@ func (j judge) duel(a, b summary) string {
 	if m.merit(a) < m.merit(b) {
 		a, b = b, a
 	}
-	figures := rounded(m.format, m.of(a).mean()) + " against " + m.figure(b)
+	figures := env.Rounded(m.format, m.of(a).mean()) + " against " + m.figure(b)
 	switch result, difference := j.compare(m, a, b, 1); {
 	case result == ahead:
 		return fmt.Sprintf("%s is ahead of %s in %s, by %s: %s.", j.who(a), j.who(b), m.name, m.gap(difference), figures)

@@ -79,7 +79,7 @@ func (p *program) drawEpisodes(ctx context.Context, r *report) ([]byte, error) {
 	for i := range panels {
 		panels[i].Title = r.score.Outcome(i)
 		if r.score.Successes == nil {
-			panels[i].Title += fmt.Sprintf("\n(%s: %.1f)", r.Against.Policy, r.Against.score.Returns[i])
+			panels[i].Title += fmt.Sprintf("\n(%s: %s)", r.Against.Policy, env.Rounded("%.1f", r.Against.score.Returns[i]))
 		}
 	}
 	return render.Episodes(fmt.Sprintf("%s on %s: the first test episodes", r.Policy, r.Env), panels)

@@ -77,7 +77,7 @@ func scoreTable(metrics []env.Metric, rows []row) table {
 		for _, metric := range metrics {
 			cells = append(cells, metric.Format(r.Mean(metric.Name)))
 		}
-		t = append(t, append(cells, fmt.Sprintf("%.2f", r.MeanReturn), fmt.Sprintf("%.1f", r.MeanSteps)))
+		t = append(t, append(cells, env.Rounded("%.2f", r.MeanReturn), fmt.Sprintf("%.1f", r.MeanSteps)))
 	}
 	return t
 }

@@ -133,7 +133,7 @@ func (p *program) runTraining(c *urfave.Context, job agents.Job, dir *runDir, co
 			p.remark("watch it at %s", conn.page)
 		}
 		latest := curve[len(curve)-1].Validation
-		bar.label = fmt.Sprintf("%s on %s, return %.1f", job.Algorithm.Name, job.Listing.ID, latest.MeanReturn)
+		bar.label = job.Algorithm.Name + " on " + job.Listing.ID + env.Rounded(", return %.1f", latest.MeanReturn)
 		for _, metric := range metrics {
 			bar.label += ", " + metric.Label() + " " + metric.Format(latest.Mean(metric.Name))
 		}

@@ -2,6 +2,7 @@ package env
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -39,9 +40,17 @@ func (m Metric) Scale() float64 {
 // Format words a value of the metric.
 func (m Metric) Format(value float64) string {
 	if m.Percent {
-		return fmt.Sprintf("%.1f %%", 100*value)
+		return Rounded("%.1f %%", 100*value)
 	}
-	return fmt.Sprintf("%.3f", value)
+	return Rounded("%.3f", value)
+}
+
+// Rounded formats a score, without a minus sign if it rounds to zero.
+func Rounded(format string, score float64) string {
+	if zero := fmt.Sprintf(format, 0.0); fmt.Sprintf(format, math.Abs(score)) == zero {
+		return zero
+	}
+	return fmt.Sprintf(format, score)
 }
 
 // SuccessRate names the metric of every task whose info has the field "success".

@@ -88,7 +88,7 @@ func mean[T int | float64](values []T) float64 {
 
 // Outcome words how one episode went.
 func (s *Score) Outcome(episode int) string {
-	text := fmt.Sprintf("return %.1f in %d steps", s.Returns[episode], s.Steps[episode])
+	text := fmt.Sprintf("return %s in %d steps", env.Rounded("%.1f", s.Returns[episode]), s.Steps[episode])
 	switch {
 	case s.Successes == nil:
 		return text
