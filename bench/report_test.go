@@ -31,6 +31,10 @@ func fill(t *testing.T, run Run, plays map[string]play) Run {
 			score.Returns = append(score.Returns, reward+float64(c.seed)/100)
 			score.Steps, score.Successes = append(score.Steps, steps), append(score.Successes, success)
 		}
+		score.EpisodeMetrics = map[string][]float64{}
+		for _, metric := range c.test.Spec.Metrics {
+			score.EpisodeMetrics[metric.Name] = make([]float64, score.Episodes)
+		}
 		expect(t, run.save(c, Result{tested: tested{Score: score}}), "")
 	}
 	return run
@@ -89,6 +93,15 @@ func TestATrialOrTwoSeedsGiveNoVerdict(t *testing.T) {
 	holds(t, text, "This is a trial at --scale 0.5", "no verdicts")
 	lacks(t, text, "published ranking", "ranks first")
 	holds(t, column(t, trial, "scale")[0], "0.5")
+}
+
+func TestAPublishedMetricKeepsItsDigits(t *testing.T) {
+	const suite = `steps = 1000
+seeds = 1
+agent = [{ algorithm = "ppo" }]
+scenario = [{ name = "a", env = "Cylinder-v0", options = { grid = 14 } }]
+comparison = [{ scenarios = ["a"], published.ppo = { drag_reduction = 0.0785, mean_lift = 0.004 } }]`
+	holds(t, report(t, fill(t, newRun(t, suite), nil)), "| 7.85 | 0.004 |")
 }
 
 func TestAPublishedMeanMeetsOurMean(t *testing.T) {

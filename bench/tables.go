@@ -82,9 +82,10 @@ func scoreTable(c comparison, summaries []summary) table {
 			func(s summary) string { return s.cost.estimate().show("%.3f") },
 		},
 		tableColumn{term{"wall time (s)", "The time that one run took to train and validate, or to plan."}, summary.showTime},
-		c.publishedColumn("success %", env.SuccessRate, 100), c.publishedColumn("mean return", meanReturn, 1))
+		c.publishedColumn("success %", env.SuccessRate, "%.1f", 100),
+		c.publishedColumn("mean return", meanReturn, "%.1f", 1))
 	for _, m := range spec.Metrics {
-		columns = append(columns, c.publishedColumn(m.Title(), m.Name, m.Scale()))
+		columns = append(columns, c.publishedColumn(m.Title(), m.Name, "%.6g", m.Scale()))
 	}
 	caption := "Scores in the test. Brackets hold 95 % intervals, which take at least 3 training seeds. "
 	if c.keys == nil {
@@ -123,10 +124,10 @@ func (s summary) showTime() string {
 	return fmt.Sprintf("%.0f", stat.Mean(mapped(s.results, func(r *Result) float64 { return r.Seconds }), nil))
 }
 
-func (c comparison) publishedColumn(title, name string, scale float64) tableColumn {
+func (c comparison) publishedColumn(title, name, format string, scale float64) tableColumn {
 	return tableColumn{term{Name: "published " + title}, func(s summary) string {
 		if value, given := c.Published[s.label][name]; given {
-			return fmt.Sprintf("%.1f", scale*value)
+			return fmt.Sprintf(format, scale*value)
 		}
 		return "-"
 	}}
