@@ -59,7 +59,7 @@ settings = { envs = 10, validations = 2, validation_episodes = 5 }
 
 func TestBuiltInSuitesCompile(t *testing.T) {
 	for name, cells := range map[string]int{
-		"smoke": 27, "drag": 77, "sink": 13, "gunnarson": 72, "pir": 105, "chaos": 142,
+		"smoke": 27, "drag": 77, "sink": 13, "gunnarson": 72, "pir": 105, "chaos": 157,
 	} {
 		file, err := Read(name)
 		if err != nil {
